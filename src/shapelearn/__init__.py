@@ -1,0 +1,1 @@
+"""Tell specimens apart by the shape of their landmarks."""

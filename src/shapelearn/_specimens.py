@@ -1,0 +1,124 @@
+"""The one data type: landmarks, with what their file said about them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from shapelearn._errors import InputError, listed
+from shapelearn._types import Array
+
+ScaleStatus = Literal["scaled", "unscaled", "partial", "unstated"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Specimens:
+    """Landmarks of several specimens, as `read` returns them.
+
+    Attributes
+    ----------
+    coordinates : ndarray of shape (specimens, landmarks, 2 or 3)
+        float64. A missing landmark is NaN.
+    ids : list of str
+        In file order. Defaults to "1", "2", ...
+    table : pandas.DataFrame
+        A row per specimen, in the same order. Columns read from files hold text; an empty cell is "".
+    landmark_names : list of str or None
+    scales : ndarray of shape (specimens,) or None
+        Units per pixel, NaN where a specimen has none. None if the format has no notion of scale.
+        The coordinates include the scales only if every specimen has one.
+    wireframe : ndarray of shape (links, 2) or None
+        Pairs of landmark indices, from 0.
+    curves : list of list of ndarray, or None
+        For each specimen, its traced curves, each of shape (points, 2 or 3), in the coordinates' units.
+    y_axis : {"up", "down", None}
+        The direction of y in the format, where it has a convention.
+    source : str
+        The file's name, for messages.
+    """
+
+    coordinates: Array
+    ids: list[str] = field(default_factory=list)
+    table: pd.DataFrame = field(default_factory=pd.DataFrame)
+    landmark_names: list[str] | None = None
+    scales: Array | None = None
+    wireframe: Array | None = None
+    curves: list[list[Array]] | None = None
+    y_axis: Literal["up", "down"] | None = None
+    source: str = "the specimens"
+
+    def __post_init__(self) -> None:
+        coordinates = np.asarray(self.coordinates, dtype=np.float64)
+        if coordinates.ndim != 3 or coordinates.shape[2] not in (2, 3):
+            raise InputError(
+                f"{self.source}: coordinates must have the shape (specimens, landmarks, 2 or 3), "
+                f"not {coordinates.shape}."
+            )
+        count = len(coordinates)
+        ids = list(map(str, self.ids if len(self.ids) else range(1, count + 1)))
+        table = pd.DataFrame(self.table)
+        table = table.reset_index(drop=True) if len(table.columns) else pd.DataFrame(index=range(count))
+        if len(ids) != count or len(table) != count:
+            raise InputError(
+                f"{self.source}: {count} specimens, but {len(ids)} ids and {len(table)} table rows."
+            )
+        object.__setattr__(self, "coordinates", coordinates)
+        object.__setattr__(self, "ids", ids)
+        object.__setattr__(self, "table", table)
+
+    def __len__(self) -> int:
+        return len(self.coordinates)
+
+    def __repr__(self) -> str:
+        count, landmarks, dimensions = self.coordinates.shape
+        return f"<Specimens: {count} with {landmarks} landmarks in {dimensions}D, from {self.source}>"
+
+    def __getitem__(self, rows: ArrayLike | slice) -> Self:
+        """Select specimens by position, slice or boolean mask."""
+        chosen = np.atleast_1d(np.arange(len(self))[rows if isinstance(rows, slice) else _as_index(rows)])
+        return replace(
+            self,
+            coordinates=self.coordinates[chosen],
+            ids=[self.ids[row] for row in chosen],
+            table=self.table.iloc[chosen],
+            scales=None if self.scales is None else self.scales[chosen],
+            curves=None if self.curves is None else [self.curves[row] for row in chosen],
+        )
+
+
+def _as_index(rows: ArrayLike) -> Array:
+    index = np.asarray(rows)
+    return index if index.size else index.astype(int)
+
+
+def scale_status(specimens: Specimens) -> ScaleStatus:
+    if specimens.scales is None:
+        return "unstated"
+    present = np.isfinite(specimens.scales)
+    return "scaled" if present.all() else "partial" if present.any() else "unscaled"
+
+
+def find_column(columns: Sequence[str], name: str) -> str | None:
+    """The column of that name, or the only one that differs from it in case or outer spaces."""
+    if name in columns:
+        return name
+    alike = [column for column in columns if str(column).strip().casefold() == name.strip().casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def text_column(specimens: Specimens, name: str) -> Array:
+    """A column of the table, or the ids, as an array of text with "" for empty cells."""
+    columns = list(specimens.table.columns)
+    found = find_column(columns, name)
+    if found is not None:
+        column = specimens.table[found]
+        return np.array(["" if pd.isna(cell) else str(cell).strip() for cell in column], dtype=object)
+    if name.strip().casefold() == "id":
+        return np.array(specimens.ids, dtype=object)
+    present = f"Its columns are: {listed(columns, 40)}." if columns else "It has no columns."
+    raise InputError(
+        f"{specimens.source}: there is no column {name!r}. {present} --sheet and --extract add columns."
+    )

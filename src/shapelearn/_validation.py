@@ -1,0 +1,118 @@
+"""Checks on arrays of landmarks and labels. Messages count specimens and landmarks from 1."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from shapelearn._errors import InputError, counted, listed
+from shapelearn._types import Array
+
+MIN_LANDMARKS = 3
+
+
+def specimen_name(row: int, ids: Sequence[str] | None = None) -> str:
+    return f"specimen {row + 1}" if ids is None else f"specimen {ids[row]!r}"
+
+
+def as_landmarks(X: ArrayLike, *, name: str = "X", like: Sequence[int] | None = None) -> Array:
+    """X as contiguous float64 of shape (n, k, d). `like` is the (k, d) that it must have."""
+    try:
+        given = np.asarray(X)
+        if np.iscomplexobj(given):
+            raise TypeError("they are complex")
+        array = np.ascontiguousarray(given, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{name}: expected real numbers, with as many landmarks in every specimen ({error})."
+        ) from error
+    if array.ndim != 3 or array.shape[2] not in (2, 3):
+        raise InputError(f"{name}: expected the shape (specimens, landmarks, 2 or 3), found {array.shape}.")
+    if len(array) == 0:
+        raise InputError(f"{name}: there are no specimens.")
+    if like is not None and array.shape[1:] != tuple(like):
+        raise InputError(
+            f"{name}: specimens have {array.shape[1]} landmarks in {array.shape[2]}D, "
+            f"but {like[0]} landmarks in {like[1]}D were expected."
+        )
+    if array.shape[1] < MIN_LANDMARKS:
+        raise InputError(
+            f"{name}: specimens have {counted(array.shape[1], 'landmark')}; "
+            f"a shape needs at least {MIN_LANDMARKS} (three)."
+        )
+    return array
+
+
+def check_landmarks(
+    X: ArrayLike,
+    *,
+    name: str = "X",
+    like: Sequence[int] | None = None,
+    ids: Sequence[str] | None = None,
+    allow_missing: bool = False,
+) -> Array:
+    """`as_landmarks`, refusing specimens without a shape. A partly missing landmark becomes all NaN."""
+    array = as_landmarks(X, name=name, like=like)
+    if not np.isfinite(array).all():
+        _refuse_landmarks(np.isinf(array).any(axis=2), "infinite coordinates", name, ids)
+        missing = np.isnan(array).any(axis=2)
+        if not allow_missing:
+            _refuse_landmarks(missing, "missing coordinates (NaN)", name, ids)
+        array = np.where(missing[:, :, None], np.nan, array)
+    collapsed = np.flatnonzero(coincident(array))
+    if collapsed.size:
+        raise InputError(
+            f"{name}: {specimen_name(collapsed[0], ids)} has no shape: all its landmarks coincide."
+        )
+    return array
+
+
+def coincident(X: Array) -> Array:
+    """Which specimens have two or more landmarks, all at one point to within rounding."""
+    # Most specimens are cleared by their first two landmarks, which spares a pass over the rest.
+    suspects = np.flatnonzero(~(np.abs(X[:, 0] - X[:, 1]).max(axis=1) > 1e-13 * np.abs(X[:, 0]).max(axis=1)))
+    points = X[suspects]
+    high, low = np.fmax.reduce(points, axis=1), np.fmin.reduce(points, axis=1)
+    several = np.isfinite(points[:, :, 0]).sum(axis=1) > 1
+    result = np.zeros(len(X), dtype=bool)
+    result[suspects] = several & ((high - low).max(axis=1) <= 1e-14 * np.abs(high).max(axis=1))
+    return result
+
+
+def _refuse_landmarks(faulty: Array, fault: str, name: str, ids: Sequence[str] | None) -> None:
+    rows = np.flatnonzero(faulty.any(axis=1))
+    if rows.size:
+        others = f" So do {counted(rows.size - 1, 'other')}." if rows.size > 1 else ""
+        raise InputError(
+            f"{name}: {specimen_name(rows[0], ids)} has {fault} "
+            f"at landmark {listed(np.flatnonzero(faulty[rows[0]]) + 1)}.{others}"
+        )
+
+
+def check_per_specimen(values: ArrayLike, count: int, name: str) -> Array:
+    """One value for each specimen, none of them missing."""
+    array = np.asarray(values)
+    if array.shape != (count,):
+        raise InputError(f"{name}: expected one value for each of {count} specimens, found {array.shape}.")
+    absent = np.flatnonzero(pd.isna(array))
+    if absent.size:
+        raise InputError(f"{name}: the value for {specimen_name(absent[0])} is missing.")
+    return array
+
+
+def encode(values: ArrayLike, count: int, name: str) -> tuple[Array, Array]:
+    """The sorted distinct values, and each specimen's index among them."""
+    try:
+        distinct, codes = np.unique(check_per_specimen(values, count, name), return_inverse=True)
+    except TypeError as error:
+        raise InputError(f"{name}: text and numbers are mixed.") from error
+    return distinct, codes
+
+
+def encode_labels(y: ArrayLike, count: int) -> tuple[Array, Array]:
+    """The classes, at least two, and each specimen's index among them."""
+    classes, codes = encode(y, count, "y")
+    if len(classes) < 2:
+        raise InputError(f"There is only one class, {str(classes[0])!r}; at least two classes are needed.")
+    return classes, codes
