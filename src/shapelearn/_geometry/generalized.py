@@ -1,0 +1,77 @@
+"""Generalized Procrustes analysis."""
+
+from typing import Literal, Self
+
+from numpy.typing import ArrayLike
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from shapelearn._errors import InputError
+from shapelearn._estimator import LandmarkEstimator
+from shapelearn._geometry.fits import fit_onto
+from shapelearn._geometry.means import mean_shape
+from shapelearn._geometry.metric import centring_weights, check_reflection, metric_factor
+from shapelearn._geometry.preshapes import flat, preshapes
+from shapelearn._geometry.rotations import rotated_onto
+from shapelearn._geometry.tangent import tangent_vectors
+from shapelearn._types import Array
+from shapelearn._validation import check_landmarks
+
+
+class GeneralizedProcrustes(TransformerMixin, LandmarkEstimator):
+    """Superimpose specimens on the full Procrustes mean of the training specimens.
+
+    Parameters
+    ----------
+    output : {"aligned", "tangent"}
+        "aligned" gives (n, k, d): centred, at unit centroid size, and rotated onto the mean. Under a metric
+        it gives `procrustes_fit` onto the mean. "tangent" gives flat coordinates in the tangent plane at
+        the mean, whose lengths are the full Procrustes distances to it, under the metric.
+    metric : array of shape (k, k) or (k,), optional
+        As in `procrustes_distances`.
+    reflect : bool
+        Whether specimens may be mirrored to fit the mean.
+
+    Attributes
+    ----------
+    mean_ : ndarray of shape (k, d)
+
+    Examples
+    --------
+    >>> triangles = [[[0, 0], [1, 0], [0, 1]], [[5, 5], [5, 8], [3, 5]]]
+    >>> GeneralizedProcrustes(output="tangent").fit_transform(triangles).shape
+    (2, 6)
+    """
+
+    def __init__(
+        self,
+        output: Literal["aligned", "tangent"] = "aligned",
+        *,
+        metric: ArrayLike | None = None,
+        reflect: bool = False,
+    ) -> None:
+        self.output = output
+        self.metric = metric
+        self.reflect = reflect
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Find the mean of X, of shape (n, k, d)."""
+        if self.output not in ("aligned", "tangent"):
+            raise InputError(f"output must be 'aligned' or 'tangent', not {self.output!r}.")
+        landmarks = check_landmarks(X)
+        self._factor = metric_factor(self.metric, *landmarks.shape[1:])
+        check_reflection(self._factor, self.reflect)
+        self.mean_ = mean_shape(landmarks, self._factor, reflect=self.reflect)
+        return self
+
+    def transform(self, X: ArrayLike) -> Array:
+        """Superimpose X, of shape (n, k, d), on the training mean."""
+        check_is_fitted(self)
+        landmarks = check_landmarks(X, like=self.mean_.shape)
+        if self.output == "tangent":
+            U, pole = preshapes(landmarks, self._factor), preshapes(self.mean_, self._factor)
+            return flat(tangent_vectors(U, pole, reflect=self.reflect))
+        if self._factor is None:
+            return rotated_onto(preshapes(landmarks), self.mean_, reflect=self.reflect)[0]
+        weights = centring_weights(self.metric, *self.mean_.shape)
+        return fit_onto(landmarks, self.mean_, self._factor, weights, reflect=self.reflect)
