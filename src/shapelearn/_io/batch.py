@@ -1,0 +1,80 @@
+"""What a parser hands over: specimens as written, before any decision that needs the whole data set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shapelearn._errors import InputError
+from shapelearn._io.options import MAX_LANDMARKS
+from shapelearn._specimens import Specimens
+from shapelearn._types import Array
+
+
+@dataclass
+class Batch:
+    """Consecutive specimens, unscaled, whose id is "" where the file gives none."""
+
+    specimens: Specimens
+    # Columns that may name the specimens where the ids do not, the best first.
+    spare_ids: list[str] = field(default_factory=list)
+    # Which specimens come from a format that may write -1 for a skipped landmark.
+    skips_with_minus_one: bool | Array = False
+    # Errors by row, raised only if the specimen is selected, so that --exclude can get round them.
+    faults: dict[int, str] = field(default_factory=dict)
+
+
+def batch_of(path: Path, coordinates: Array, ids: Sequence[str] | None = None, **details: Any) -> Batch:
+    if coordinates.shape[1] > MAX_LANDMARKS:
+        raise InputError(f"{path}: has {coordinates.shape[1]:,} landmarks; the limit is {MAX_LANDMARKS:,}.")
+    names = [""] * len(coordinates) if ids is None else list(ids)
+    return Batch(Specimens(coordinates, names, source=str(path), **details))
+
+
+def text_table(columns: dict[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame(columns, dtype=object)
+
+
+def cells_of(table: pd.DataFrame, column: str) -> list[str]:
+    return list(table[column].tolist()) if column in table else [""] * len(table)
+
+
+def blank_code(coordinates: Array, code: float) -> Array:
+    """Make missing the landmarks whose coordinates all equal the code."""
+    return np.where((coordinates == code).all(axis=-1, keepdims=True), np.nan, coordinates)
+
+
+def scattered(specimen: Array, landmark: Array, points: Array, shape: tuple[int, int], path: Path) -> Array:
+    """Points put in their places; the other landmarks are missing."""
+    if shape[0] * shape[1] > 20 * len(points) + 10_000:
+        raise InputError(
+            f"{path}: {shape[0]:,} specimens name {shape[1]:,} different landmarks, but hold only "
+            f"{len(points):,} points. Expected the same landmark names in every specimen."
+        )
+    coordinates = np.full((*shape, points.shape[1]), np.nan)
+    coordinates[specimen, landmark] = points
+    return coordinates
+
+
+def concatenate(parts: Sequence[Specimens]) -> Specimens:
+    """Specimens with the same landmarks, end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    columns = dict.fromkeys(column for part in parts for column in part.table.columns)
+    table = {name: [cell for part in parts for cell in cells_of(part.table, name)] for name in columns}
+    scales = curves = None
+    if any(part.scales is not None for part in parts):
+        scales = np.concatenate([np.full(len(p), np.nan) if p.scales is None else p.scales for p in parts])
+    if any(part.curves is not None for part in parts):
+        curves = [traced for part in parts for traced in part.curves or [[] for _ in part.ids]]
+    return replace(
+        parts[0],
+        coordinates=np.concatenate([part.coordinates for part in parts]),
+        ids=[name for part in parts for name in part.ids],
+        table=text_table(table),
+        scales=scales,
+        curves=curves,
+    )

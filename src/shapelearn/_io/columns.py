@@ -1,0 +1,181 @@
+"""What a table's column names say: which hold coordinates, and which name specimens."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from shapelearn._errors import InputError, listed
+from shapelearn._io.options import Options
+from shapelearn._io.text import natural_key, squeezed
+from shapelearn._specimens import find_column
+
+_ID = re.compile(
+    r"(specimen|spec|sample|catalog(ue)?)?(id|ids|identifier)|specimens?(no|number|name|code)?|idspecimen"
+)
+_WEAK_ID = re.compile(
+    r"(catalog(ue)?|accession|voucher|museum|individual|indiv|ind|sample|shape|config(uration)?|subject|name|"
+    r"code|image|img|photo|picture|file)(id|no|num|number|name|code|file|path)?"
+)
+LANDMARK_COLUMN = re.compile(
+    r"(landmark|lm|lmk|point|pt|keypoint|bodypart|marker|node|vertex)s?(id|no|num|number|name|index|label)?"
+)
+_UNIT = re.compile(r"\s*[(\[]\s*(px|pixels?|[mcuµμ]?m)\s*[)\]]$|[ _.](px|mm|cm|um)$", re.IGNORECASE)
+# In order of precedence: x1, LM1x, nose_x, x_nose, nose_x1, noseX, xLM1.
+_SPELLINGS = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?P<axis>[xyzXYZ])[-_. ]?(?P<name>[0-9]+)",
+        r"(?P<name>.*[0-9])(?P<axis>[xyzXYZ])",
+        r"(?P<name>.+)[-_.: ]\(?(?P<axis>[xyzXYZ])\)?",
+        r"(?P<axis>[xyzXYZ])[-_.: ](?P<name>.+)",
+        r"(?P<name>.*[^a-zA-Z]|(?i:lm|coord))(?P<axis>[xyzXYZ])[-_. ]?(?P<number>[0-9]+)",
+        r"(?P<name>.*[a-z])(?P<axis>[XYZ])",
+        r"(?P<axis>[xyzXYZ])(?P<name>(?i:lm|coord)[-_. ]?[0-9]+)",
+    )
+]
+_PLAIN = re.compile(r"(x|l|lm|lmk|landmark|p|pt|point|coord|raw|rawcoord)?[0-9]+")
+_SEMILANDMARK = re.compile(r"(s|c|sl|slm|sm|semi|semilm|semilandmark|curve|outline)[0-9]+")
+_NOT_A_LANDMARK = re.compile(
+    r"(gps|utm|geo|map|site|plot|locality|location|offset|origin|centroid|scale|scalebar|ruler|b?box|crop|"
+    r"roi|image|img|pixel|voxel|res|resolution|spacing|size|dim|mean|min|max|stage)(size|coords?)?[0-9]*"
+)
+
+
+@dataclass
+class CoordinateColumns:
+    # For each landmark, the positions of its x, y and perhaps z.
+    positions: list[list[int]]
+    names: list[str] | None = None
+    notes: list[str] = field(default_factory=list)
+    # Coordinates that are not used, and are no descriptors either.
+    unused: list[int] = field(default_factory=list)
+
+
+def id_rank(name: str) -> int:
+    """2 for a name that means an id, 1 for one that may, and otherwise 0."""
+    word = squeezed(name)
+    return 2 if _ID.fullmatch(word) else 1 if _WEAK_ID.fullmatch(word) else 0
+
+
+def column_position(header: list[str], name: str, flag: str, where: str) -> int:
+    """The column that an option gives by name, or by position from 1."""
+    found = find_column(header, str(name))
+    if found is not None:
+        return header.index(found)
+    if str(name).isdecimal() and 1 <= int(name) <= len(header):
+        return int(name) - 1
+    raise InputError(
+        f"{where}: there is no column {name!r} for {flag}. The columns are: {listed(header, 20)}."
+    )
+
+
+def bare_axes(header: list[str]) -> dict[str, list[int]]:
+    """The positions of columns named just x, y or z, perhaps with a unit or the word coordinate."""
+    axes = defaultdict(list)
+    for position, name in enumerate(header):
+        word = re.sub("coord(inate)?s?|pos(ition)?", "", squeezed(_UNIT.sub("", name[:200])))
+        if word in ("x", "y", "z"):
+            axes[word].append(position)
+    return dict(axes)
+
+
+def coordinate_columns(header: list[str], options: Options, where: str) -> CoordinateColumns | None:
+    """The coordinates of a table with a row per specimen, or None if the names do not show them."""
+    return _morphoj(header, options, where) or _paired(header, options, where) or _repeated(header)
+
+
+def in_order(positions: list[int], dimensions: int, layout: str | None) -> list[list[int]]:
+    count = len(positions) // dimensions
+    if layout == "xxyy":
+        return [positions[landmark::count] for landmark in range(count)]
+    return [positions[start : start + dimensions] for start in range(0, len(positions), dimensions)]
+
+
+def _morphoj(header: list[str], options: Options, where: str) -> CoordinateColumns | None:
+    raw, aligned = (
+        [p for p, name in enumerate(header) if re.fullmatch(rf"{kind}coord[0-9]+", squeezed(name))]
+        for kind in ("raw", "proc")
+    )
+    positions = sorted(raw or aligned, key=lambda position: natural_key(squeezed(header[position])))
+    if len(positions) < 4:
+        return None
+    dimensions = options.dimensions_of(len(positions), where)
+    return CoordinateColumns(in_order(positions, dimensions, options.layout), unused=aligned)
+
+
+def _repeated(header: list[str]) -> CoordinateColumns | None:
+    """x, y, x, y, ..., as under a row of merged cells."""
+    axes = bare_axes(header)
+    columns = [axes[axis] for axis in "xyz" if axis in axes]
+    if len(axes.get("x", [])) < 2 or "y" not in axes or len(set(map(len, columns))) > 1:
+        return None
+    return CoordinateColumns([list(landmark) for landmark in zip(*columns, strict=True)])
+
+
+def _paired(header: list[str], options: Options, where: str) -> CoordinateColumns | None:
+    found: dict[str, dict[str, list[int]]] = {}
+    spelling: dict[str, int] = {}
+    spelt: dict[str, str] = {}
+    for position, column in enumerate(header):
+        matches = (pattern.fullmatch(_UNIT.sub("", column[:200])) for pattern in _SPELLINGS)
+        style, match = next(((style, match) for style, match in enumerate(matches) if match), (0, None))
+        if match and not (options.dimensions == 2 and match["axis"] in "zZ"):
+            name = match["name"].strip() + match.groupdict().get("number", "")
+            key = name.casefold()
+            spelling.setdefault(key, style)
+            spelt.setdefault(key, name)
+            found.setdefault(key, {}).setdefault(match["axis"].lower(), []).append(position)
+    pairs = [key for key, axes in found.items() if "x" in axes and "y" in axes]
+    chosen = _landmark_keys(found, pairs, spelling)
+    if len(set(chosen) & set(pairs)) < 2:
+        return None
+
+    axes = "xyz" if any("z" in found[key] for key in chosen) else "xy"
+    for key in chosen:
+        for axis in axes:
+            if (count := len(found[key].get(axis, []))) != 1:
+                hint = " If the landmarks are 2D, give --dimensions 2." if axis == "z" else ""
+                raise InputError(
+                    f"{where}: expected one {axis} column for landmark {spelt[key]}, found {count}.{hint}"
+                )
+    columns = CoordinateColumns([[found[key][axis][0] for axis in axes] for key in chosen])
+    if all(key.isdigit() for key in chosen):
+        _check_numbering(columns, header, [int(key) for key in chosen])
+    else:
+        columns.names = [spelt[key] for key in chosen]
+    if others := sorted(set(pairs) - set(chosen), key=natural_key):
+        left_out = listed(header[found[key][axis][0]] for key in others for axis in "xy")
+        columns.notes.append(f"the columns {left_out} were read as descriptors, not as landmarks")
+    return columns
+
+
+def _landmark_keys(
+    found: dict[str, dict[str, list[int]]], pairs: list[str], spelling: dict[str, int]
+) -> list[str]:
+    """Which names are landmarks, in order. Descriptors such as gps_x and gps_y also come in pairs."""
+    family = {key: squeezed(key).rstrip("0123456789") for key in found}
+    plain = Counter(family[key] for key in pairs if _PLAIN.fullmatch(squeezed(key)))
+    if plain and max(plain.values()) >= max(2, len(pairs) / 4):
+        main = plain.most_common(1)[0][0]
+        keys = [key for key in found if family[key] == main and _PLAIN.fullmatch(squeezed(key))]
+        semilandmarks = [key for key in pairs if _SEMILANDMARK.fullmatch(squeezed(key))]
+        return sorted(keys, key=lambda key: natural_key(squeezed(key))) + semilandmarks
+    keys = [key for key in pairs if not _NOT_A_LANDMARK.fullmatch(squeezed(key))]
+    if not keys:
+        return []
+    # LM1x, LM1_x and noseX all end in their axis.
+    ending = {key: spelling[key] in (1, 2, 5) for key in keys}
+    usual = Counter(ending.values()).most_common(1)[0][0]
+    keys = [key for key in keys if ending[key] == usual]
+    numbered_alike = len({family[key] for key in keys}) == 1
+    return sorted(keys, key=natural_key) if numbered_alike else keys
+
+
+def _check_numbering(columns: CoordinateColumns, header: list[str], numbers: list[int]) -> None:
+    first = columns.positions[0]
+    before = [position - len(first) for position in first]
+    # R and pandas rename repeated columns X, Y, X.1, Y.1, ..., so that the first landmark has no number.
+    if min(before) >= 0 and all(header[b] + ".1" == header[p] for b, p in zip(before, first, strict=True)):
+        columns.positions.insert(0, before)
+    if numbers != list(range(numbers[0], numbers[0] + len(numbers))):
+        columns.notes.append(f"the landmark numbers have gaps ({listed(numbers, 30)}); they count on from 1")

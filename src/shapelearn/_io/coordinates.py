@@ -1,0 +1,78 @@
+"""From coordinates as written to coordinates as meant: missing codes, scales and the direction of y."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from shapelearn._errors import InputError, counted, warn
+from shapelearn._io.batch import Batch, blank_code
+from shapelearn._specimens import Specimens
+from shapelearn._types import Array
+
+_COMMON_CODES = (-1, -99, -999, -9999, 9999)
+
+
+def means_missing_by_minus_one(batches: Iterable[Batch]) -> bool:
+    """Whether TPS points at -1 are skipped landmarks. Warns of other points that look like codes."""
+    negatives = values = skipped = 0
+    suspects: Counter[int] = Counter()
+    for batch in batches:
+        X, source = batch.specimens.coordinates, batch.specimens.source
+        in_tps = np.broadcast_to(batch.skips_with_minus_one, len(X))
+        level = X[..., 0] == X[..., 1]
+        level[level] = X[level][:, 0] == X[level][:, -1]
+        codes = X[level][:, 0]
+        suspects.update({code: int((codes == code).sum()) for code in _COMMON_CODES})
+        skipped += int((level & (X[..., 0] == -1))[in_tps].sum())
+        negatives += np.count_nonzero(X < 0) - X.shape[2] * int((codes == -1).sum())
+        values += X.size
+    if skipped and not negatives:
+        suspects[-1] -= skipped
+    elif negatives > 0.05 * values:  # Centred coordinates, among which (-1, -1) is a place like any other.
+        del suspects[-1], suspects[-99]
+    for code, count in (+suspects).items():
+        warn(
+            f"{source}: every coordinate is {code} in {counted(count, 'landmark')}, read as a real position. "
+            f"If that marks a missing landmark, give --missing={code}; if not, --missing=none."
+        )
+    return bool(skipped) and not negatives
+
+
+def with_missing(specimens: Specimens, code: float | None, rows: bool | Array = True) -> Specimens:
+    """NaN for the whole of each landmark that lacks a coordinate or, in those rows, equals the code."""
+    X, curves = specimens.coordinates, specimens.curves
+    if code is not None:
+        chosen = np.broadcast_to(rows, len(X))
+        X = np.where(chosen[:, None, None], blank_code(X, code), X)
+        if curves is not None:
+            curves = [
+                [blank_code(curve, code) for curve in traced] if coded else traced
+                for traced, coded in zip(curves, chosen, strict=True)
+            ]
+    if (blank := np.isnan(X)).any():
+        X = np.where(blank.any(axis=2, keepdims=True), np.nan, X)
+    return replace(specimens, coordinates=X, curves=curves)
+
+
+def multiplied(specimens: Specimens, factors: Array) -> Specimens:
+    """Landmarks and curves times factors of shape (specimens, 1 or dimensions)."""
+    curves = specimens.curves
+    try:
+        with np.errstate(over="raise"):
+            if curves is not None:
+                curves = [[curve * f for curve in traced] for traced, f in zip(curves, factors, strict=True)]
+            return replace(specimens, coordinates=specimens.coordinates * factors[:, None], curves=curves)
+    except FloatingPointError:
+        raise InputError(f"{specimens.source}: a scale is so large that the coordinates overflow.") from None
+
+
+def with_y_axis(specimens: Specimens, direction: str | None) -> Specimens:
+    """Negate y if the format's convention is the opposite one. Only images, which are 2D, have one."""
+    if specimens.coordinates.shape[2] == 3:
+        return replace(specimens, y_axis=None)
+    if direction is None or specimens.y_axis in (None, direction):
+        return specimens
+    flipped = multiplied(specimens, np.tile([1.0, -1.0], (len(specimens), 1)))
+    return replace(flipped, y_axis="up" if direction == "up" else "down")

@@ -1,0 +1,157 @@
+"""Rows of text cells, from delimited text or a workbook."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from shapelearn._errors import InputError
+from shapelearn._io.numbers import is_number
+from shapelearn._io.table_output import unguarded
+from shapelearn._io.text import first_bytes, line_blocks, place
+from shapelearn._io.workbooks import worksheets
+
+Row = tuple[int, list[str]]
+HEAD_ROWS = 60
+
+
+@dataclass
+class Grid:
+    """The rows that hold something, with their line numbers. `rest` can be read once."""
+
+    path: Path
+    head: list[Row]
+    rest: Iterator[Row]
+    # None for a worksheet, which has a title instead.
+    delimiter: str | None
+    title: str = ""
+
+    def rows_from(self, start: int) -> Iterator[Row]:
+        return chain(self.head[start:], self.rest)
+
+    def texts(self, cells: Iterable[str]) -> list[str]:
+        stripped = map(str.strip, cells)
+        return list(stripped if self.delimiter is None else map(unguarded, stripped))
+
+
+def open_grids(path: Path) -> list[Grid]:
+    """The file's tables that are not empty: one, or one for each worksheet."""
+    start = first_bytes(path)
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{path}: is an old or encrypted Excel file. Save it as XLSX or CSV.")
+    if start.startswith(b"PK\x03\x04"):
+        grids = [
+            Grid(path, rows[:HEAD_ROWS], iter(rows[HEAD_ROWS:]), None, title)
+            for title, rows in worksheets(path)
+        ]
+    else:
+        blocks = line_blocks(path)
+        first = next(blocks, [])
+        if any("\0" in line for line in first[:HEAD_ROWS]):
+            raise InputError(
+                f"{path}: expected text (UTF-8, UTF-16 with a BOM or cp1252), found binary data."
+            )
+        delimiter = _delimiter(list(islice(filter(str.strip, first), HEAD_ROWS)))
+        rows = _rows(path, chain(first, chain.from_iterable(blocks)), delimiter)
+        grids = [Grid(path, list(islice(rows, HEAD_ROWS)), rows, delimiter)]
+    grids = [grid for grid in grids if grid.head]
+    if not grids:
+        raise InputError(f"{path}: the file is empty.")
+    return grids
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The separator that cuts the most lines into equally many cells."""
+    bare = re.sub(r'"[^"]*"', "q", "\n".join(line[:100_000] for line in lines)).split("\n")
+    bare = [line for line in bare if not line.startswith("#")] or bare
+    if all(len(line.split()) > 1 and all(map(is_number, line.split())) for line in bare):
+        return "\t" if all("\t" in line.strip() and " " not in line.strip() for line in bare) else " "
+
+    def agreement(delimiter: str) -> int:
+        counts = [line.count(delimiter) for line in bare if delimiter in line.strip()]
+        return max(Counter(counts).values()) + len(counts) if counts else 0
+
+    best = max("\t;|,", key=agreement)
+    spaced = [line for line in bare if len(line.split()) > 1]
+    if agreement(best) <= len(bare) // 2 and len(spaced) > len(bare) // 2:
+        return " "
+    return best
+
+
+def _rows(path: Path, lines: Iterator[str], delimiter: str) -> Iterator[Row]:
+    number = 0
+    for line in lines:
+        number += 1
+        start = number
+        if '"' in line:
+            # The reader takes further lines only if a quoted cell runs on.
+            source = chain([line.strip().replace("\t", " ") if delimiter == " " else line], lines)
+            reader = csv.reader((text + "\n" for text in source), delimiter=delimiter, skipinitialspace=True)
+            try:
+                cells = next(reader)
+            except csv.Error as error:
+                raise InputError(f"{place(path, start)}: a quotation mark is not closed ({error}).") from None
+            if reader.line_num > 1 and cells[-1].endswith("\n") and cells[-1].count(delimiter) > 1:
+                raise InputError(f"{place(path, start)}: a quotation mark is not closed.")
+            number += reader.line_num - 1
+        else:
+            cells = line.split(None if delimiter == " " else delimiter)
+        if any(map(str.strip, cells)):
+            yield start, cells
+
+
+def filled(cells: list[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def likely_header(grid: Grid) -> int:
+    """The first row that is about as full as the table's body; titles and notes are emptier."""
+    counts = [filled(cells) for _, cells in grid.head]
+    usual = sorted(counts)[len(counts) // 2]
+    for index, (_, cells) in enumerate(grid.head):
+        if counts[index] + (not cells[0].strip()) >= max(min(usual, 2), 0.7 * usual):
+            return index
+    return 0
+
+
+def header_at(grid: Grid, index: int) -> list[str]:
+    """A row as column names. R leaves out the header cell above its row names."""
+    names = grid.texts(grid.head[index][1])
+    below = [cells for _, cells in grid.head[index + 1 :]]
+    shifted = all(len(cells) == len(names) + 1 for cells in below) and any(c[-1].strip() for c in below)
+    if shifted and grid.delimiter is not None and len({cells[0] for cells in below}) == len(below):
+        return ["", *names]
+    return names
+
+
+def body(grid: Grid, index: int, header: list[str], needed: int = 0) -> Iterator[Row]:
+    """The rows from `index` on, as wide as the header. Cells may be absent only after the first `needed`."""
+    width = len(header)
+    heading = grid.head[index - 1][1] if index else None
+    for line, cells in grid.rows_from(index):
+        if cells == heading or (cells[0].startswith("#") and filled(cells) <= max(1, width // 3)):
+            continue
+        if len(cells) != width:
+            too_short = len(cells) < needed and grid.delimiter is not None
+            if too_short or filled(cells[width:]):
+                hint = "" if too_short else " Is a separator or a decimal comma inside a cell without quotes?"
+                raise InputError(
+                    f"{place(grid.path, line)}: expected {width} cells, found {len(cells)} in the row "
+                    f"that starts with {cells[0][:40]!r}.{hint}"
+                )
+            cells = cells[:width] + [""] * (width - len(cells))
+        yield line, cells
+
+
+def distinct_names(header: list[str]) -> list[str]:
+    """Column names, with the position standing in for an empty one and added to a repeated one."""
+    names: dict[str, None] = {}
+    for position, name in enumerate(header, 1):
+        name = name or f"column_{position}"
+        while name in names:
+            name = f"{name}_{position}"
+        names[name] = None
+    return list(names)

@@ -1,0 +1,122 @@
+"""Numbers as people write them."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from shapelearn._errors import InputError
+from shapelearn._io.text import Line, excerpt, place
+from shapelearn._types import Array
+
+BLANKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "."})
+_NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’\xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text) or _GROUPED.fullmatch(text))
+
+
+def is_value(text: str) -> bool:
+    """Whether the text could stand for a coordinate, known or missing."""
+    return is_number(text) or text.lower() in BLANKS
+
+
+def to_numbers(cells: object, locate: Callable[[int], str]) -> Array:
+    """An array of text as float64, NaN for blanks. `locate` names the place of a flat index, for errors."""
+    texts = np.asarray(cells, dtype=object)
+    try:
+        values = texts.astype(np.float64)
+    except ValueError:
+        values = _written_numbers([cell.strip() for cell in texts.flat], locate).reshape(texts.shape)
+    endless = np.flatnonzero(np.isinf(values))
+    if endless.size:
+        found = excerpt(texts.flat[endless[0]])
+        raise InputError(f"{locate(int(endless[0]))}: expected a finite number, found {found}.")
+    return values
+
+
+def _written_numbers(texts: list[str], locate: Callable[[int], str]) -> Array:
+    values = np.full(len(texts), np.nan)
+    for index, text in enumerate(texts):
+        try:
+            values[index] = float(text.replace(",", "."))
+        except ValueError:
+            text = text.replace("−", "-")
+            if grouped := _GROUPED.fullmatch(text):
+                values[index] = float(text.replace(grouped[1], "").replace(",", "."))
+            elif _NUMBER.fullmatch(text):
+                values[index] = float(text.replace(",", "."))
+            elif text.lower() not in BLANKS:
+                raise InputError(f"{locate(index)}: expected a number, found {excerpt(text)}.") from None
+    if any("," in text for text in texts):
+        refuse_unclear_marks(texts, locate)
+    return values
+
+
+def refuse_unclear_marks(texts: Sequence[str], locate: Callable[[int], str]) -> None:
+    """Refuse 1,234 or 1.234 unless the other numbers show that its mark is the decimal one."""
+    unclear: dict[str, int] = {}
+    decimal_marks = set()
+    whole = 0
+    for index, text in enumerate(texts):
+        if _EITHER_WAY.fullmatch(text):
+            unclear.setdefault(text[-4], index)
+        elif "," in text or "." in text:
+            decimal_marks.add("," if text.rfind(",") > text.rfind(".") else ".")
+        else:
+            whole += len(text) > 1 and text.lstrip("-").isdigit()
+    for mark, index in unclear.items():
+        if decimal_marks != {mark} and (decimal_marks or whole or len(unclear) == 2):
+            text = texts[index]
+            raise InputError(
+                f"{locate(index)}: {text!r} could mean {text.replace(mark, '')} or "
+                f"{text.replace(mark, '.')}. Save the numbers without thousands separators, "
+                "and with one kind of decimal mark."
+            )
+
+
+def to_count(text: str, limit: int, what: str, where: str) -> int:
+    """A count that a file declares. Nothing is allocated on its word."""
+    digits = text.strip()
+    if not digits.isdecimal():
+        raise InputError(f"{where}: expected the number of {what}, found {excerpt(text)}.")
+    if len(digits) > 18 or int(digits) > limit:
+        raise InputError(f"{where}: declares {excerpt(digits)} {what}; the limit is {limit:,}.")
+    return int(digits)
+
+
+def to_points(rows: Sequence[str], locate: Callable[[int], str], dimensions: int | None = None) -> Array:
+    """Lines of two or three numbers as an array. `locate` names the place of a row."""
+    if not len(rows):
+        return np.empty((0, dimensions or 2))
+    allowed = (dimensions,) if dimensions else (2, 3)
+    try:
+        points = np.loadtxt(rows, comments=None, ndmin=2)
+        if len(points) == len(rows) and points.shape[1] in allowed and not np.isinf(points).any():
+            return points
+    except ValueError:
+        pass
+    cells = [_split_point(row) for row in rows]
+    widths = np.array([len(row) for row in cells])
+    expected = max(allowed, key=lambda width: int((widths == width).sum()))
+    for row in np.flatnonzero(widths != expected)[:1]:
+        raise InputError(f"{locate(row)}: expected {expected} coordinates, found {excerpt(rows[row])}.")
+    return to_numbers(cells, lambda index: locate(index // expected))
+
+
+def _split_point(row: str) -> list[str]:
+    cells = [cell.rstrip(",") for cell in row.replace(";", " ").split()]
+    return row.split(",") if len(cells) == 1 and "." in row else cells
+
+
+def points_of(lines: Sequence[Line], path: object, dimensions: int | None = None) -> Array:
+    rows = [line for _, line in lines]
+    return to_points(rows, lambda row: place(path, lines[row][0]), dimensions)
+
+
+def check_count(found: int, declared: int, what: str, where: str) -> None:
+    if found != declared:
+        raise InputError(f"{where}: expected {declared:,} {what}, as declared, but found {found:,}.")

@@ -1,0 +1,70 @@
+"""What a caller may say about a file, and the limits on what a file may hold."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from shapelearn._errors import InputError
+from shapelearn._files import PathLike
+
+MAX_STREAMED_BYTES = 16 * 2**30
+MAX_LOADED_BYTES = 2**30
+MAX_LINE_CHARACTERS = 2**24
+MAX_LANDMARKS = 100_000
+MAX_SPECIMENS = 100_000_000
+LAYOUTS = ("xyxy", "xxyy", "transposed")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keywords of `read`, which describes them."""
+
+    sheet: PathLike | None = None
+    extract: Mapping[str, str] | None = None
+    where: Mapping[str, object] | None = None
+    exclude: str | Iterable[str] = ()
+    dimensions: int | None = None
+    layout: str | None = None
+    landmark_count: int | None = None
+    id_column: str | None = None
+    sheet_id: str | None = None
+    missing: float | str | None = None
+    markup: int | str | None = None
+    y_axis: Literal["up", "down"] | None = None
+
+    def __post_init__(self) -> None:
+        for name, allowed in ("dimensions", (2, 3)), ("layout", LAYOUTS), ("y_axis", ("up", "down")):
+            value = getattr(self, name)
+            if value is not None and value not in allowed:
+                choices = " or ".join(map(str, allowed))
+                raise InputError(f"--{name.replace('_', '-')} must be {choices}, not {value!r}.")
+        if self.landmark_count is not None and not 1 <= self.landmark_count <= MAX_LANDMARKS:
+            raise InputError(f"--landmark-count must be 1 to {MAX_LANDMARKS:,}, not {self.landmark_count}.")
+
+    @property
+    def missing_code(self) -> float | None:
+        """The number that marks a missing landmark: NaN if none does, None to follow the format."""
+        if self.missing is None:
+            return None
+        try:
+            return math.nan if str(self.missing).lower() == "none" else float(self.missing)
+        except ValueError:
+            raise InputError(f"--missing must be a number or 'none', not {self.missing!r}.") from None
+
+    def dimensions_of(self, count: int, place: str) -> int:
+        """The dimension of `count` coordinates, where the file does not state it."""
+        wanted = [self.dimensions] if self.dimensions else [2, 3]
+        fitting = [d for d in wanted if count % d == 0 and self.landmark_count in (None, count // d)]
+        fitting = [d for d in fitting if count // d >= 3] or fitting
+        if len(fitting) == 2:
+            raise InputError(
+                f"{place}: {count} coordinates could be {count // 2} landmarks in 2D or {count // 3} in 3D, "
+                "and the file does not say which. Give --dimensions 2 or --dimensions 3."
+            )
+        if not fitting:
+            raise InputError(
+                f"{place}: {count} numbers for each specimen do not make {self.landmark_count or 'whole'} "
+                f"landmarks in {' or '.join(f'{d}D' for d in wanted)}."
+            )
+        return fitting[0]

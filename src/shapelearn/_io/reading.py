@@ -1,0 +1,230 @@
+"""`read` and `read_chunks`: parse, then name, label, select and scale."""
+
+import pickle
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import IO, Any, Literal
+
+import numpy as np
+
+from shapelearn._errors import InputError, listed, warn
+from shapelearn._files import PathLike
+from shapelearn._io.batch import Batch, cells_of, concatenate, text_table
+from shapelearn._io.coordinates import means_missing_by_minus_one, multiplied, with_missing, with_y_axis
+from shapelearn._io.folders import parse_source
+from shapelearn._io.ids import choose_naming
+from shapelearn._io.options import Options
+from shapelearn._io.selection import extractor, select
+from shapelearn._io.sheets import plan_join
+from shapelearn._specimens import Specimens
+from shapelearn._types import Array
+
+_SPOOL_IN_MEMORY = 2**24
+
+
+def read(
+    source: PathLike | Iterable[PathLike],
+    *,
+    sheet: PathLike | None = None,
+    extract: Mapping[str, str] | None = None,
+    where: Mapping[str, object] | None = None,
+    exclude: str | Iterable[str] = (),
+    dimensions: int | None = None,
+    layout: str | None = None,
+    landmark_count: int | None = None,
+    id_column: str | None = None,
+    sheet_id: str | None = None,
+    missing: float | str | None = None,
+    markup: int | str | None = None,
+    y_axis: Literal["up", "down"] | None = None,
+) -> Specimens:
+    """Read landmarks from a file, a folder or a list of files, telling the format from the content.
+
+    Parameters
+    ----------
+    source : path or list of paths
+        The names of a folder's sub-folders become the column ``folder``.
+    sheet : path, optional
+        A table of labels (CSV, TSV, XLSX, or a landmark file with label columns), joined by id or image name.
+    extract : mapping of column to regular expression, optional
+        New columns: the first group that the pattern finds in each id or image name.
+    where : mapping of column to a value or a list of values, optional
+        Keep only the specimens that have these values.
+    exclude : list of str
+        Ids to leave out.
+    dimensions : {2, 3}, optional
+        For files that do not say.
+    layout : {"xyxy", "xxyy", "transposed"}, optional
+        For tables whose column names do not say: a row per specimen in either order of coordinates, or a
+        row per landmark with x and y columns for each specimen.
+    landmark_count : int, optional
+        Landmarks per specimen, for lists of points that do not separate their specimens.
+    id_column : str, optional
+        The column, or TPS field such as ``"image"``, that names the specimens.
+    sheet_id : str, optional
+        The column of the sheet that names the specimens.
+    missing : float or "none", optional
+        The number that marks a missing landmark, in place of the format's own rule.
+    markup : int or str, optional
+        Which of several lists in a 3D Slicer JSON file to read: its number from 1, or its name.
+    y_axis : {"up", "down"}, optional
+        Negate y in files whose format has it pointing the other way.
+
+    Returns
+    -------
+    Specimens
+        ``coordinates`` has the shape (specimens, landmarks, 2 or 3), with NaN for a missing landmark.
+        Scales are applied if every selected specimen has one.
+
+    Raises
+    ------
+    InputError
+        If a file is faulty or ambiguous. The message names the place and any option that settles it.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "wings.csv")
+    ...     _ = path.write_text("id,x1,y1,x2,y2,x3,y3\\nbee7_L,0,0,4,0,1,2\\nbee7_R,0,0,4,0,1,3\\n")
+    ...     wings = read(path, extract={"bee": "(.+)_[LR]"})
+    >>> wings.coordinates.shape, wings.ids, list(wings.table["bee"])
+    ((2, 3, 2), ['bee7_L', 'bee7_R'], ['bee7', 'bee7'])
+    """
+    options = Options(
+        sheet=sheet,
+        extract=extract,
+        where=where,
+        exclude=exclude,
+        dimensions=dimensions,
+        layout=layout,
+        landmark_count=landmark_count,
+        id_column=id_column,
+        sheet_id=sheet_id,
+        missing=missing,
+        markup=markup,
+        y_axis=y_axis,
+    )
+    with _reading():
+        return concatenate(list(_finished(list(parse_source(source, options)), options)))
+
+
+def read_chunks(
+    source: PathLike | Iterable[PathLike], *, chunk_size: int = 10_000, **options: Any
+) -> Iterator[Specimens]:
+    """What `read` returns, with the same options, `chunk_size` specimens at a time.
+
+    Ids, missing codes and scales depend on the whole file, so it is parsed once into a temporary file.
+    Every error and warning therefore comes before the first chunk.
+    """
+    if chunk_size < 1:
+        raise InputError(f"The chunk size must be at least 1, not {chunk_size}.")
+    settings = Options(**options)
+    with _reading(), tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as file:
+        held: list[Specimens] = []
+        for part in _finished(_Spool(parse_source(source, settings), file), settings):
+            held.append(part)
+            if sum(map(len, held)) >= chunk_size:
+                whole = concatenate(held)
+                end = len(whole) - len(whole) % chunk_size
+                yield from (whole[start : start + chunk_size] for start in range(0, end, chunk_size))
+                held = [whole[end:]] if end < len(whole) else []
+        if held:
+            yield concatenate(held)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{error.filename or 'The data'}: cannot be read: {error.strerror or error}."
+        ) from error
+
+
+class _Spool:
+    """Batches kept in a private temporary file, to be gone through any number of times."""
+
+    def __init__(self, batches: Iterable[Batch], file: IO[bytes]) -> None:
+        self.file = file
+        self.offsets = []
+        for batch in batches:
+            self.offsets.append(file.tell())
+            pickle.dump(batch, file, pickle.HIGHEST_PROTOCOL)
+
+    def __iter__(self) -> Iterator[Batch]:
+        for offset in self.offsets:
+            self.file.seek(offset)
+            yield pickle.load(self.file)
+
+
+def _finished(batches: Iterable[Batch], options: Options) -> Iterator[Specimens]:
+    """Make each decision in a pass over all the batches, and then yield them as decided."""
+    columns = list(dict.fromkeys(name for batch in batches for name in batch.specimens.table.columns))
+    has_curves = any(batch.specimens.curves is not None for batch in batches)
+    join = None if options.sheet is None else plan_join(batches, columns, options)
+    naming = choose_naming(batches, options.id_column, join.key if join else None)
+    steps: list[Callable[[Specimens], Specimens]] = []
+
+    def labelled() -> Iterator[Specimens]:
+        before = 0
+        for batch in batches:
+            part = batch.specimens
+            part = replace(part, table=text_table({name: cells_of(part.table, name) for name in columns}))
+            part = naming.applied(join.applied(part) if join else part, before)
+            for step in steps:
+                part = step(part)
+            before += len(part)
+            yield part
+
+    for column, pattern in (options.extract or {}).items():
+        steps.append(extractor(column, pattern, labelled))
+    masks = select(labelled, options)
+    scaled = _check_selected(batches, labelled(), masks, options)
+    code = options.missing_code
+    by_minus_one = code is None and means_missing_by_minus_one(batches)
+
+    for batch, part, keep in zip(batches, labelled(), masks, strict=True):
+        part = (
+            with_missing(part, -1, batch.skips_with_minus_one) if by_minus_one else with_missing(part, code)
+        )
+        if has_curves and part.curves is None:
+            part = replace(part, curves=[[] for _ in part.ids])
+        if keep.any():
+            part = with_y_axis(part if keep.all() else part[keep], options.y_axis)
+            yield multiplied(part, part.scales[:, None]) if scaled and part.scales is not None else part
+
+
+def _check_selected(
+    batches: Iterable[Batch], parts: Iterator[Specimens], masks: list[Array], options: Options
+) -> bool:
+    """Raise or warn about the selected specimens, and say whether they all have a scale."""
+    unscaled, examples, total = 0, list[str](), sum(int(keep.sum()) for keep in masks)
+    for batch, part, keep in zip(batches, parts, masks, strict=True):
+        for row, fault in batch.faults.items():
+            if keep[row]:
+                raise InputError(f"{fault} Mend it, or leave it out with --exclude {part.ids[row]!r}.")
+        lacking = np.flatnonzero(keep if part.scales is None else keep & np.isnan(part.scales))
+        unscaled += len(lacking)
+        examples += [part.ids[row] for row in lacking[: 3 - len(examples)]]
+
+    _, landmarks, dimensions = part.coordinates.shape
+    if options.dimensions not in (None, dimensions):
+        raise InputError(f"{part.source}: is {dimensions}D, but --dimensions is {options.dimensions}.")
+    if options.landmark_count not in (None, landmarks):
+        raise InputError(
+            f"{part.source}: has {landmarks} landmarks, but --landmark-count is {options.landmark_count}."
+        )
+    if not landmarks:
+        if not any(batch.specimens.curves for batch in batches):
+            raise InputError(f"{part.source}: holds no landmarks.")
+        warn(f"{part.source}: has no fixed landmarks, only curves; --curve-points N uses the traced points.")
+    if 0 < unscaled < total:
+        warn(
+            f"{part.source}: {unscaled:,} of {total:,} specimens have no scale (such as {listed(examples)}), "
+            "so none is scaled. Shape is unaffected, but size cannot be used."
+        )
+    return unscaled == 0

@@ -1,0 +1,91 @@
+"""Tables for spreadsheets, in which text never becomes a formula."""
+
+import math
+import re
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from shapelearn._errors import InputError
+from shapelearn._files import PathLike, written_whole
+
+# Leading apostrophes count as part of the pattern, so that the guard can always be undone.
+_FORMULA = re.compile(r"'*\s*[-+=@]")
+_SIGNED_NUMBER = re.compile(r"[-+]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_XLSX_ROWS, _XLSX_COLUMNS = 1_048_576, 16_384
+
+
+def _guarded(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    # The csv module does not quote a lone CR, which would start a new row.
+    text = cell.replace("\r\n", "\n").replace("\r", "\n")
+    return "'" + text if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def table_to_csv(frame: pd.DataFrame, *, header: bool = True) -> str:
+    """The table as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+
+    >>> table_to_csv(pd.DataFrame({"id": ["=1+1"], "score": [-0.5]}))
+    "id,score\\n'=1+1,-0.5\\n"
+    """
+    safe = frame.copy(deep=False)
+    for position, dtype in enumerate(frame.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            cells = [_guarded(cell) for cell in frame.iloc[:, position].tolist()]
+            safe.isetitem(position, pd.Series(cells, index=frame.index, dtype=object))
+    safe.columns = [_guarded(name) for name in frame.columns]
+    return str(safe.to_csv(index=False, header=header, lineterminator="\n"))
+
+
+def write_table(frame: pd.DataFrame, path: PathLike) -> None:
+    """Write the table, without its index, as CSV, or as XLSX if the extension says so."""
+    (write_xlsx if Path(path).suffix.lower() == ".xlsx" else write_csv)(frame, path)
+
+
+def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
+    rows = max(1, 1_000_000 // max(1, frame.shape[1]))
+    with (
+        written_whole(path) as scratch,
+        scratch.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
+        for start in range(0, max(1, len(frame)), rows):
+            file.write(table_to_csv(frame.iloc[start : start + rows], header=start == 0))
+
+
+def write_xlsx(frame: pd.DataFrame, path: PathLike) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    if len(frame) >= _XLSX_ROWS or frame.shape[1] > _XLSX_COLUMNS:
+        raise InputError(
+            f"{path}: {len(frame):,} rows by {frame.shape[1]:,} columns do not fit a worksheet, which "
+            f"holds {_XLSX_ROWS:,} by {_XLSX_COLUMNS:,}. Write CSV instead."
+        )
+
+    def cell_for(value: Any) -> Any:
+        if isinstance(value, bool):
+            return value
+        if pd.isna(value) or value == "":
+            return None
+        is_number = isinstance(value, Real) and math.isfinite(value)
+        cell = WriteOnlyCell(
+            sheet, re.sub("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", " ", str(value))
+        )
+        # Left to itself, openpyxl takes "=..." for a formula and rounds numbers to 16 digits.
+        cell.data_type = "n" if is_number else "s"
+        return cell
+
+    with written_whole(path) as scratch, scratch.open("wb") as file:
+        book = Workbook(write_only=True)
+        sheet = book.create_sheet("shapelearn")
+        sheet.append([cell_for(name) for name in frame.columns])
+        for row in frame.itertuples(index=False, name=None):
+            sheet.append([cell_for(value) for value in row])
+        book.save(file)

@@ -1,0 +1,99 @@
+"""From bytes to text, and from text to lines and names."""
+
+import codecs
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+from shapelearn._errors import InputError
+from shapelearn._io.options import MAX_LINE_CHARACTERS, MAX_LOADED_BYTES, MAX_STREAMED_BYTES
+
+BLOCK_CHARACTERS = 2**21
+Line = tuple[int, str]
+
+_EXTENSION = re.compile(
+    r"\.(jpe?g|png|tiff?|bmp|gif|webp|heic|nef|cr2|dng|ply|stl|obj|vtk|nrrd|nii(\.gz)?|dcm|"
+    r"tps|nts|dta|fcsv|(mrk\.)?json|pts|pp|am|landmarkascii|txt|csv|tsv|xlsx|xml)$",
+    re.IGNORECASE,
+)
+
+
+def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("shapelearn.cp1252", _as_cp1252)
+
+
+def check_size(path: Path, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"{path}: holds {size:,} bytes; the limit for this format is {limit:,}.")
+
+
+def first_bytes(path: Path) -> bytes:
+    if not path.is_file():
+        raise InputError(f"{path}: {'is not a regular file' if path.exists() else 'there is no such file'}.")
+    with path.open("rb") as file:
+        return file.read(8)
+
+
+def open_text(path: Path, newline: str | None = None) -> TextIO:
+    wide = first_bytes(path).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return path.open(encoding="utf-16" if wide else "utf-8-sig", errors="shapelearn.cp1252", newline=newline)
+
+
+def read_text(path: Path) -> str:
+    """The whole file. A CR ends a line only where there is no LF: Slicer leaves them inside rows."""
+    check_size(path, path.stat().st_size, MAX_LOADED_BYTES)
+    with open_text(path, newline="") as file:
+        text = file.read().rstrip("\x1a")
+    return text.replace("\r", "" if "\n" in text else "\n")
+
+
+def line_blocks(path: Path) -> Iterator[list[str]]:
+    """The file's lines, without their ends, a few megabytes at a time."""
+    with open_text(path) as file:
+        check_size(path, path.stat().st_size, MAX_STREAMED_BYTES)
+        while block := file.read(BLOCK_CHARACTERS):
+            rest = file.readline(MAX_LINE_CHARACTERS)
+            if len(rest) == MAX_LINE_CHARACTERS:
+                raise InputError(f"{path}: a line is longer than the limit of {len(rest):,} characters.")
+            # Files joined end to end carry byte-order marks, and old ones an end-of-file mark, inside.
+            yield (block + rest).replace("\ufeff", "").replace("\x1a", "").removesuffix("\n").split("\n")
+
+
+def filled_lines(text: str, comments: tuple[str, ...] = ()) -> list[Line]:
+    """The stripped lines that hold something, with their numbers."""
+    lines = enumerate(map(str.strip, text.split("\n")), 1)
+    return [(number, line) for number, line in lines if line and not line.startswith(comments)]
+
+
+def place(path: object, line: int | None = None, specimen: str | None = None) -> str:
+    return f"{path}{f', line {line}' if line else ''}{f', specimen {specimen!r}' if specimen else ''}"
+
+
+def excerpt(text: object) -> str:
+    shown = str(text).strip()
+    return repr(shown if len(shown) <= 60 else shown[:57] + "...")
+
+
+def stem(name: str) -> str:
+    """A file's name without its folder or extension, whichever platform wrote it. Other text is kept."""
+    bare = _EXTENSION.sub("", name)
+    if bare != name or "\\" in name:
+        bare = bare.replace("\\", "/").rpartition("/")[2].removeprefix("IMAGE=")
+    return unicodedata.normalize("NFC", bare.strip())
+
+
+def natural_key(name: str) -> list[tuple[int, str]]:
+    """Sorts 2 before 10."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else (0, p) for i, p in enumerate(parts)]
+
+
+def squeezed(name: str) -> str:
+    """A name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
