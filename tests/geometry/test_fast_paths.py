@@ -45,7 +45,10 @@ KINDS += ["very close", "far apart", "triangles"]
 def test_qcp_equals_svd(kind, reflect):
     rng = np.random.default_rng(0)
     X = moved(hard_shapes(kind, rng), rng)
-    assert_allclose(sl.procrustes_distances(X, reflect=reflect), by_svd(X, X, reflect), rtol=0, atol=1e-10)
+    expected = by_svd(X, X, reflect)
+    np.fill_diagonal(expected, 0)  # SVD itself leaves 1e-8 on nearly collinear shapes.
+    for Y in (None, X.copy()):
+        assert_allclose(sl.procrustes_distances(X, Y, reflect=reflect), expected, rtol=0, atol=1e-10)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -56,7 +59,7 @@ def test_rotations_are_proper_and_best(kind):
     assert_allclose(R @ R.swapaxes(1, 2), np.broadcast_to(np.eye(3), R.shape), atol=1e-11)
     assert_allclose(np.linalg.det(R), 1)
     residuals = np.linalg.norm(cosines[:, None, None] * (U @ R) - U[0], axis=(1, 2))
-    assert_allclose(residuals, by_svd(U, U[:1])[:, 0], atol=1e-10)
+    assert_allclose(residuals**2, by_svd(U, U[:1])[:, 0] ** 2, rtol=0, atol=1e-13)
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])

@@ -162,4 +162,4 @@ def paired(U: Array, V: Array, *, reflect: bool = False) -> Array:
         R, cosines = rotations_by_svd(U.swapaxes(1, 2) @ V, reflect=reflect)
         turned = U @ R
     squared = norms(cosines[:, None, None] * turned - V) ** 2
-    return np.where(squared < _SAME, 0, np.minimum(squared, 1))
+    return np.where((squared < _SAME) | (U == V).all(axis=(1, 2)), 0, np.minimum(squared, 1))
