@@ -1,0 +1,1 @@
+"""How well a classifier does on specimens that it has not seen."""

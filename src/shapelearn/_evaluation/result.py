@@ -1,0 +1,140 @@
+"""What an evaluation found."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from shapelearn._evaluation.wording import describe
+from shapelearn._types import Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """Held-out performance, as `evaluate` returns it. Scores are fractions; intervals are at 95%.
+
+    Attributes
+    ----------
+    classes : ndarray
+        The classes that were scored, sorted.
+    balanced_accuracy : float
+        The mean of `recall`.
+    interval : (float, float)
+        For the balanced accuracy.
+    accuracy : float
+        The share of specimens identified correctly.
+    accuracy_interval : (float, float)
+    chance : float
+        The balanced accuracy of guessing: one over the number of `classes`.
+    recall : pandas.Series
+        For each of `classes`, the share of its specimens identified correctly.
+    confusion : pandas.DataFrame
+        Counts, summed over the repeats. Rows are the true `classes`, and columns the predicted ones in the
+        same order. Further columns appear only if needed: unscored classes, and "(unclassified)".
+    predictions : pandas.DataFrame
+        A row per scored specimen and repeat: `specimen` (its row in X), `repeat`, `fold` (all from 0),
+        `label`, `predicted` (None if unclassifiable) and its `probability` (NaN if the model gives none).
+    calibration : pandas.DataFrame or None
+        `confidence`, `accuracy` and `count` of the predictions in each tenth of probability that has any.
+    calibration_error : float or None
+        The mean gap between confidence and accuracy in that table, weighted by its counts.
+    comparisons : pandas.DataFrame
+        A row per other model on the same folds: `name`, `balanced_accuracy`, `difference` (this model's
+        minus the other's), its interval `low` and `high`, `within_noise`, and a `sentence` that says so.
+    p_value : float or None
+        From the permutation test, if one was asked for.
+    permutations, repeats : int
+    scheme : str
+        The folds, in words.
+    unscored_classes : list
+        Classes too small to validate. They stayed in training.
+    unlabelled : int
+        Specimens left out for want of a label.
+    notes : list of str
+        Sentences on whatever was left out or should temper the figures.
+    """
+
+    classes: Array
+    balanced_accuracy: float
+    interval: tuple[float, float]
+    accuracy: float
+    accuracy_interval: tuple[float, float]
+    chance: float
+    recall: pd.Series
+    confusion: pd.DataFrame
+    predictions: pd.DataFrame
+    calibration: pd.DataFrame | None
+    calibration_error: float | None
+    comparisons: pd.DataFrame
+    p_value: float | None
+    permutations: int
+    repeats: int
+    scheme: str
+    unscored_classes: list[Any]
+    unlabelled: int
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        return f"<Evaluation: balanced accuracy {self.balanced_accuracy:.1%} ({low:.1%} to {high:.1%})>"
+
+    def __str__(self) -> str:
+        return describe(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but `predictions`, in types that JSON holds, with classes as text."""
+        return {
+            "balanced_accuracy": self.balanced_accuracy,
+            "interval": list(self.interval),
+            "accuracy": self.accuracy,
+            "accuracy_interval": list(self.accuracy_interval),
+            "chance": self.chance,
+            "p_value": self.p_value,
+            "permutations": self.permutations,
+            "scheme": self.scheme,
+            "repeats": self.repeats,
+            "scored_specimens": int(self.predictions["specimen"].nunique()),
+            "unlabelled": self.unlabelled,
+            "classes": [str(name) for name in self.classes],
+            "unscored_classes": [str(name) for name in self.unscored_classes],
+            "recall": {str(name): float(share) for name, share in self.recall.items()},
+            "confusion": {
+                str(true): {str(predicted): int(count) for predicted, count in row.items()}
+                for true, row in self.confusion.iterrows()
+            },
+            "calibration_error": self.calibration_error,
+            "calibration": None if self.calibration is None else _records(self.calibration),
+            "comparisons": _records(self.comparisons),
+            "notes": list(self.notes),
+        }
+
+
+def _records(table: pd.DataFrame) -> Any:
+    return json.loads(table.to_json(orient="records", double_precision=15))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LandmarkSelection:
+    """Which landmarks a classifier needs, as `select_landmarks` returns it.
+
+    Attributes
+    ----------
+    curve : pandas.DataFrame
+        From all landmarks down to the fewest: how many `landmarks` were kept, chosen anew in each fold, and
+        the held-out `balanced_accuracy` with its 95% interval, `low` and `high`.
+    ranking : pandas.DataFrame
+        A row per `landmark` (from 1), best first. `rank` 1 is the last to be dropped. `change` is the
+        held-out balanced accuracy without that landmark alone, minus that with all; `low` and `high` are its
+        interval.
+    enough : int
+        The fewest landmarks on the curve that, like all larger sets, lose at most two points.
+    chance : float
+    notes : list of str
+    """
+
+    curve: pd.DataFrame
+    ranking: pd.DataFrame
+    enough: int
+    chance: float
+    notes: list[str]

@@ -1,0 +1,75 @@
+"""An evaluation in plain words."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from shapelearn._errors import counted
+
+if TYPE_CHECKING:
+    from shapelearn._evaluation.result import Evaluation
+
+_WIDTH = 100
+_CONFUSIONS_PER_CLASS = 3
+
+
+def describe(result: "Evaluation") -> str:
+    lines = [
+        f"Balanced accuracy {_with_interval(result.balanced_accuracy, result.interval)}; "
+        f"chance is {result.chance:.1%}.",
+        f"Plain accuracy {_with_interval(result.accuracy, result.accuracy_interval)}.",
+        f"From {counted(result.predictions['specimen'].nunique(), 'held-out specimen')} in "
+        f"{len(result.classes)} classes: {result.scheme}.",
+    ]
+    if result.interval[0] <= result.chance:
+        lines.append("The interval does not rise above chance: these data do not show that it can be beaten.")
+    if result.p_value is not None:
+        lines.append(
+            f"Permutation test: p = {result.p_value:.3g}, from {counted(result.permutations, 'permutation')}."
+        )
+    if result.calibration_error is not None:
+        lines.append(
+            f"Stated probabilities are {100 * result.calibration_error:.1f} points from the observed "
+            "accuracy, on average."
+        )
+    sections = [lines, _confusion_lines(result), list(result.comparisons["sentence"]), result.notes]
+    return "\n\n".join("\n".join(section) for section in sections if section)
+
+
+def _with_interval(score: float, interval: tuple[float, float]) -> str:
+    return f"{score:.1%} (95% interval {interval[0]:.1%} to {interval[1]:.1%})"
+
+
+def _confusion_lines(result: "Evaluation") -> list[str]:
+    """The whole matrix where it fits across the screen; else each class's commonest confusions."""
+    counts = result.confusion / result.repeats
+    true, predicted = [str(name) for name in counts.index], [str(name) for name in counts.columns]
+    leading = [
+        ["class", *true],
+        ["specimens", *(f"{total:,.0f}" for total in counts.sum(axis=1))],
+        ["recall", *(f"{share:.1%}" for share in result.recall)],
+    ]
+    decimals = int(result.repeats > 1)
+    cells = [[f"{count:,.{decimals}f}" for count in column] for column in counts.to_numpy().T]
+    matrix = _aligned([*leading, *([name, *column] for name, column in zip(predicted, cells, strict=True))])
+    if len(matrix[0]) <= _WIDTH:
+        averaged = ", averaged over the repeats" if result.repeats > 1 else ""
+        return [f"True classes in rows, identifications in columns{averaged}:", *matrix]
+    mistakes = ["most often taken for", *(_mistakes(counts.iloc[row], row) for row in range(len(true)))]
+    return [f"{line}  {words}".rstrip() for line, words in zip(_aligned(leading), mistakes, strict=True)]
+
+
+def _mistakes(counts: pd.Series, own: int) -> str:
+    shares = counts.to_numpy() / counts.sum()
+    others = [column for column in np.argsort(-shares, kind="stable") if column != own and shares[column] > 0]
+    return ", ".join(f"{counts.index[c]} {shares[c]:.1%}" for c in others[:_CONFUSIONS_PER_CLASS])
+
+
+def _aligned(columns: list[list[str]]) -> list[str]:
+    """Lines of a table whose first column is set to the left and the others to the right."""
+    widths = [max(map(len, column)) for column in columns]
+    return [
+        "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])])
+        for first, *others in zip(*columns, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Folds and scores, for inner tuning and outer evaluation alike."""
