@@ -1,0 +1,1 @@
+"""Kernels and distances, of shapes or of anything else."""

@@ -1,0 +1,177 @@
+"""Kernels between shapes."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapelearn._geometry.distances import pairwise
+from shapelearn._geometry.means import mean_shape
+from shapelearn._geometry.metric import check_metric, metric_factor
+from shapelearn._geometry.preshapes import preshapes
+from shapelearn._resources import require_memory, row_blocks
+from shapelearn._types import Array
+from shapelearn._validation import check_landmarks
+from shapelearn.kernels._checks import check_beta, check_choice, check_count, check_positive
+from shapelearn.kernels._euclidean import oriented_squared, tangent_squared, unoriented_squared
+
+Kind = Literal["rbf", "polynomial", "power", "tangent", "oriented", "unoriented"]
+
+_ROUNDING = 1e-14  # A squared distance from dot products cannot be told from zero below this.
+_BLOCK_ENTRIES = 4_000_000
+
+
+def procrustes_kernel(
+    X: ArrayLike,
+    Y: ArrayLike | None = None,
+    *,
+    metric: ArrayLike | None = None,
+    kind: Kind = "rbf",
+    gamma: float | None = None,
+    degree: int = 1,
+    beta: float = 1.0,
+) -> Array:
+    """A kernel between all pairs of specimens, blind to position, rotation and size.
+
+    Parameters
+    ----------
+    X : array of shape (n, k, d)
+    Y : array of shape (m, k, d), optional
+        The training specimens, where X holds new ones. Defaults to X.
+    metric : array of shape (k, k) or (k,), optional
+        As in `procrustes_distances`.
+    kind : {"rbf", "polynomial", "power", "tangent", "oriented", "unoriented"}
+        With d the full Procrustes distance, "rbf" is exp(−γd²), "polynomial" is (1 − d²)^degree and "power"
+        is −d^beta. In 2D these are positive definite ("power" conditionally); in 3D they need not be.
+
+        The others are exp(−γδ²) for a Euclidean distance δ, and so positive definite in 2D and 3D.
+        "tangent" measures δ between tangent coordinates at the mean of Y. For "oriented", δ² is one minus
+        the cosine of ‖XᵀY‖² + 2·det XᵀY, which gives "rbf" in 2D. For "unoriented", δ is
+        ‖(XXᵀ)^½ − (YYᵀ)^½‖, which takes a mirror image for the original.
+    gamma : float, optional
+        Defaults to one over the mean of the matrix of squared distances within Y, so that training and
+        new rows share one kernel; to 1 if Y holds a single shape.
+    degree : int
+    beta : float
+        Above 0 and at most 2.
+
+    Returns
+    -------
+    ndarray of shape (n, m)
+
+    Examples
+    --------
+    >>> triangles = [[[0, 0], [1, 0], [0, 1]], [[5, 5], [5, 7], [3, 5]], [[0, 0], [2, 0], [0, 1]]]
+    >>> procrustes_kernel(triangles, gamma=10)[0].round(3)
+    array([1.   , 1.   , 0.472])
+    """
+    first = check_landmarks(X)
+    training = first if Y is None else check_landmarks(Y, name="Y", like=first.shape[1:])
+    kernel = _checked_kernel(training, metric, kind, gamma, degree, beta)
+    if Y is None:
+        return _with_gram(kernel, training, 1.0)[1]
+    if kernel.lacks_gamma:
+        # In blocks: a few rows against many training specimens must not need their whole matrix.
+        blocks = bounded_blocks(len(training), len(training))
+        total = sum(kernel.squared_distances(training[rows], training).sum() for rows in blocks)
+        kernel = kernel.scaled_to(total / len(training) ** 2, 1.0)
+    return kernel(first, training)
+
+
+@dataclass(frozen=True, eq=False)
+class ShapeKernel:
+    """One kernel, with all that it takes from the training specimens. Call it on checked landmarks."""
+
+    kind: str
+    metric: Array | None
+    gamma: float | None
+    degree: int
+    beta: float
+    pole: Array | None  # For "tangent". Kept as landmarks, since a metric's factor is not unique.
+
+    def __call__(self, X: Array, Y: Array) -> Array:
+        return self.from_squared(self.squared_distances(X, Y))
+
+    @property
+    def lacks_gamma(self) -> bool:
+        return self.gamma is None and self.kind not in ("polynomial", "power")
+
+    def scaled_to(self, mean_squared: float, relative_gamma: float) -> "ShapeKernel":
+        return replace(self, gamma=relative_gamma / (float(mean_squared) or 1))
+
+    def squared_distances(self, X: Array, Y: Array) -> Array:
+        require_memory(
+            8.0 * len(X) * len(Y), f"A kernel matrix of {len(X):,} × {len(Y):,}", "Select fewer specimens."
+        )
+        factor = metric_factor(self.metric, *X.shape[1:])
+        U = preshapes(X, factor)
+        V = U if Y is X else preshapes(Y, factor)
+        if self.pole is not None:
+            squared = tangent_squared(U, V, preshapes(self.pole, factor))
+        elif self.kind == "oriented":
+            squared = oriented_squared(U, V)
+        elif self.kind == "unoriented":
+            squared = unoriented_squared(U, V)
+        else:
+            return pairwise(U, None if Y is X else V)
+        squared[squared < _ROUNDING] = 0
+        return squared
+
+    def from_squared(self, values: Array) -> Array:
+        """Overwrites the squared distances, so that one n × n matrix is all that is held."""
+        if self.kind == "polynomial":
+            np.subtract(1, values, out=values)
+            values **= self.degree
+        elif self.kind == "power":
+            values **= self.beta / 2
+            np.subtract(0, values, out=values)
+        else:
+            assert self.gamma is not None
+            values *= -self.gamma
+            np.exp(values, out=values)
+        return values
+
+
+def fit_kernel(
+    X: Array,
+    metric: ArrayLike | None,
+    kind: str,
+    *,
+    gamma: float | None = None,
+    relative_gamma: float = 1.0,
+    degree: int = 1,
+    beta: float = 1.0,
+) -> tuple[ShapeKernel, Array]:
+    """The kernel for checked training specimens, and their matrix. "auto" picks a positive definite kind."""
+    check_choice(kind, ("auto", *get_args(Kind)), "kernel")
+    if kind == "auto":
+        kind = "rbf" if X.shape[2] == 2 else "tangent"
+    kernel = _checked_kernel(X, metric, kind, gamma, degree, beta)
+    return _with_gram(kernel, X, check_positive(relative_gamma, "relative_gamma"))
+
+
+def bounded_blocks(rows: int, columns: int) -> list[slice]:
+    """Blocks of rows whose kernel matrices are small."""
+    return row_blocks(rows, 1 + _BLOCK_ENTRIES // columns)
+
+
+def _checked_kernel(
+    X: Array, metric: ArrayLike | None, kind: str, gamma: float | None, degree: int, beta: float
+) -> ShapeKernel:
+    check_choice(kind, get_args(Kind), "kind")
+    return ShapeKernel(
+        kind,
+        None if metric is None else check_metric(metric, *X.shape[1:]),
+        None if gamma is None else check_positive(gamma, "gamma"),
+        check_count(degree, "degree"),
+        check_beta(beta),
+        mean_shape(X, metric_factor(metric, *X.shape[1:])) if kind == "tangent" else None,
+    )
+
+
+def _with_gram(kernel: ShapeKernel, X: Array, relative_gamma: float) -> tuple[ShapeKernel, Array]:
+    squared = kernel.squared_distances(X, X)
+    if kernel.lacks_gamma:
+        kernel = kernel.scaled_to(squared.mean(), relative_gamma)
+    return kernel, kernel.from_squared(squared)
