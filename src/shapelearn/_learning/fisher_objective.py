@@ -1,0 +1,184 @@
+"""The penalised Fisher ratio of Procrustes scatters, and its gradient.
+
+The parameters are the logarithm of Q. That keeps Q positive definite, and makes a step as long among small
+eigenvalues as among large ones. Specimens are sorted by class, and `counts` holds the sizes of the classes.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
+
+from shapelearn._geometry.means import mean_preshape
+from shapelearn._geometry.preshapes import as_complex, as_real, flat, transformed, unit
+from shapelearn._geometry.rotations import best_rotations
+from shapelearn._types import Array
+
+# Eigenvalues stay within 1e±5, so that a metric that heads for a singular one still gives exact distances.
+_LOG_LIMIT = np.log(1e5)
+NO_SCATTER = 1e-26  # The squared rounding of a preshape.
+_GENERATORS = np.cross(np.eye(3)[:, None], np.eye(3))  # Of the rotations about the three axes.
+
+
+def full_objective(parameters: Array, X: Array, counts: Array, alpha: float) -> tuple[float, Array]:
+    """Value and gradient for a full Q. X (n, p, d) is free of translation; there are p² parameters."""
+    raw, vectors = logarithm_spectrum(parameters, *X.shape[1:])
+    logs, slopes = limited(raw)
+    value, gradient = log_ratio(unit(transformed(X, np.exp(logs / 2)[:, None] * vectors.conj().T)), counts)
+    penalty, penalty_gradient = _penalty(logs)
+    # The derivative of a function of a matrix is made of divided differences of its eigenvalues.
+    gaps = raw[:, None] - raw
+    close = np.abs(gaps) < 1e-6
+    divided = np.where(close, slopes / 2, np.sinh((logs[:, None] - logs) / 2) / np.where(close, 1, gaps))
+    gradient = divided * (gradient + gradient.conj().T) / 2 + np.diag(alpha * slopes * penalty_gradient)
+    gradient = vectors @ gradient @ vectors.conj().T
+    return value + alpha * penalty, (gradient.real + gradient.imag).ravel()
+
+
+def diagonal_objective(parameters: Array, X: Array, counts: Array, alpha: float) -> tuple[float, Array]:
+    """Value and gradient for a weight per landmark. X is (n, k, d); there are k parameters."""
+    logs, slopes = limited(parameters)
+    weights = np.exp(logs)
+    U = unit(np.sqrt(weights)[:, None] * (X - (weights / weights.sum())[None] @ X))
+    if X.shape[1] > len(_columns(X)):
+        basis = span(U)
+        value, gradient = log_ratio(transformed(U, basis), counts)
+        diagonal = np.vecdot(basis, gradient @ basis, axis=0)
+    else:
+        value, gradient = log_ratio(U, counts)
+        diagonal = gradient.diagonal()
+    penalty, penalty_gradient = _penalty(logs)
+    return value + alpha * penalty, slopes * (diagonal.real / 2 + alpha * penalty_gradient)
+
+
+def logarithm_spectrum(parameters: Array, size: int, dimensions: int) -> tuple[Array, Array]:
+    """Eigenvalues and vectors of log Q. In 2D the parameters' antisymmetric part is its imaginary part."""
+    square = parameters.reshape(size, size)
+    half = square * ((1 + 1j) / 2 if dimensions == 2 else 1 / 2)
+    values, vectors = np.linalg.eigh(half + half.conj().T)
+    return values, vectors
+
+
+def limited(raw: Array) -> tuple[Array, Array]:
+    """Log-eigenvalues, bent smoothly to stay within the limit, and their derivatives."""
+    share = np.tanh(raw / _LOG_LIMIT)
+    return _LOG_LIMIT * share, 1 - share**2
+
+
+def span(X: Array) -> Array:
+    """Orthonormal rows B, no more than X (n, p, d) can fill, such that B*B·x = x for every specimen."""
+    return np.asarray(np.linalg.qr(_columns(X).T)[0].conj().T)
+
+
+def scatters(U: Array, counts: Array) -> tuple[float, float]:
+    """s_W and s_B (eq. 13 and 15) of preshapes."""
+    classes, grand = _means(U, counts)
+    return sum(mean.scatter for mean in classes), _between(classes, grand, counts)[0]
+
+
+def log_ratio(U: Array, counts: Array) -> tuple[float, Array]:
+    """log s_W − log s_B of preshapes (n, p, d), and its gradient (p, p) in E, where u becomes (I + E)·u."""
+    classes, grand = _means(U, counts)
+    within = sum(mean.scatter for mean in classes) + NO_SCATTER
+    between, by_class, by_grand = _between(classes, grand, counts)
+    between += NO_SCATTER
+    gradient = grand.pull_back(0, by_grand / -between) + np.concatenate(
+        [mean.pull_back(1 / within, force / -between) for mean, force in zip(classes, by_class, strict=True)]
+    )
+    gradient -= np.vecdot(flat(gradient), flat(U))[:, None, None] * U  # Preshapes keep their unit size.
+    return float(np.log(within / between)), _columns(gradient).T @ _columns(U).conj()
+
+
+def _penalty(logs: Array) -> tuple[float, Array]:
+    """log(tr Q / p) − log det Q / p, and its gradient in the log-eigenvalues."""
+    values = np.exp(logs)
+    trace, size = values.sum(), len(logs)
+    return float(np.log(trace / size) - logs.sum() / size), values / trace - 1 / size
+
+
+def _columns(X: Array) -> Array:
+    """The vectors on which Q acts, as rows: a complex one for each specimen in 2D, three real ones in 3D."""
+    return as_complex(X) if X.shape[2] == 2 else X.swapaxes(1, 2).reshape(-1, X.shape[1])
+
+
+class _PlanarMean:
+    """The top eigenvector of Σ z z*, whose other eigenvectors give its derivative."""
+
+    def __init__(self, U: Array) -> None:
+        self.Z = as_complex(U)
+        self.values, self.vectors = np.linalg.eigh(self.Z.T @ self.Z.conj())
+        self.mean = self.vectors[:, -1]
+        self.products = (self.Z @ self.mean.conj())[:, None]
+        self.residuals = self.Z - self.products * self.mean
+        self.shape = as_real(self.mean)
+        self.scatter = float(np.vdot(self.residuals, self.residuals).real)
+
+    def pull_back(self, weight: float, force: Array) -> Array:
+        """The gradient in the specimens of weight·scatter + ⟨force, mean⟩, up to their radial parts."""
+        others = self.vectors[:, :-1]
+        gaps = np.maximum(self.values[-1] - self.values[:-1], 1e-12)
+        adjoint = others @ (as_complex(force) @ others.conj() / gaps)
+        moved = self.products * adjoint + (self.Z @ adjoint.conj())[:, None] * self.mean
+        return as_real(2 * weight * self.residuals + moved)
+
+
+class _SpatialMean:
+    """The maximum of ½ Σ cos² on the sphere, differentiated implicitly through its Hessian."""
+
+    def __init__(self, U: Array) -> None:
+        self.shape = mean_preshape(U)
+        self.rotations, self.cosines = best_rotations(U, self.shape)
+        self.aligned = U @ self.rotations
+        self.residuals = self.aligned - self.cosines[:, None, None] * self.shape
+        self.scatter = float(np.vdot(self.residuals, self.residuals))
+
+    def pull_back(self, weight: float, force: Array) -> Array:
+        """As `_PlanarMean.pull_back`."""
+        mean, aligned, cosines = self.shape, self.aligned, self.cosines[:, None, None]
+        columns = _columns(aligned)
+        # How hard each specimen resists turning; the ridge serves collinear ones, which spin freely.
+        stiffness = (cosines + 1e-10) * np.eye(3) - (columns @ mean).reshape(-1, 3, 3)
+        generators = flat(_GENERATORS)
+        compliance = cosines * (generators.T @ np.linalg.inv(stiffness) @ generators)
+        # Scaling or turning the mean changes no shape; these rows lift that null space of the Hessian.
+        idle = flat(np.concatenate([mean[None], mean @ _GENERATORS]))
+        total = self.cosines @ self.cosines
+
+        def responses(step: Array) -> Array:
+            """The change (n, 3, 3) in each specimen's scale and rotation when the mean takes a step."""
+            products = (columns @ step.reshape(-1, 3)).reshape(-1, 9, 1)
+            scales = products[:, ::4].sum(axis=1, keepdims=True)
+            return np.asarray(scales * np.eye(3) + (compliance @ products).reshape(-1, 3, 3))
+
+        def curvature(step: Array) -> Array:
+            followed = columns.T @ responses(step).reshape(-1, 3)
+            return np.asarray(total * (step + idle @ step @ idle) - followed.ravel())
+
+        hessian = LinearOperator((mean.size, mean.size), curvature, dtype=float)
+        adjoint = cg(hessian, force.ravel(), rtol=1e-9)[0].reshape(mean.shape)
+        moved = cosines * adjoint + mean @ responses(adjoint).swapaxes(1, 2)
+        return np.asarray((2 * weight * self.residuals + moved) @ self.rotations.swapaxes(1, 2))
+
+
+_Mean = _PlanarMean | _SpatialMean
+
+
+def _means(U: Array, counts: Array) -> tuple[list[_Mean], _Mean]:
+    """The mean of each class, and of all specimens."""
+    mean_of = _PlanarMean if U.shape[2] == 2 else _SpatialMean
+    return [mean_of(U[start:stop]) for start, stop in pairwise([0, *counts.cumsum()])], mean_of(U)
+
+
+def _between(classes: list[_Mean], grand: _Mean, counts: Array) -> tuple[float, Array, Array]:
+    """s_B, with its gradients in the class means (C, p, d) and in the grand mean (p, d)."""
+    means = np.array([mean.shape for mean in classes])
+    rotations, cosines = best_rotations(means, grand.shape)
+    turned = means @ rotations
+    residuals = flat(turned - cosines[:, None, None] * grand.shape)
+    pulls = -2 * counts * cosines
+    by_class = pulls[:, None, None] * (grand.shape - cosines[:, None, None] * turned)
+    return (
+        float(counts @ np.vecdot(residuals, residuals)),
+        by_class @ rotations.swapaxes(1, 2),
+        (pulls @ residuals).reshape(grand.shape.shape),
+    )

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from scipy.linalg import helmert
+
+import shapelearn as sl
+from shapelearn._geometry.preshapes import preshapes, transformed
+from shapelearn._learning.fisher_objective import (
+    diagonal_objective,
+    full_objective,
+    limited,
+    logarithm_spectrum,
+)
+from support import classes_of_shapes
+
+ALPHA = 0.7
+
+
+def problem(diagonal, *, classes=3, per_class=6, **options):
+    """Widely scattered classes of unequal size: there s_B is far from s_T − s_W, and the means matter."""
+    X, y = classes_of_shapes(classes=classes, per_class=per_class, gap=0.5, noise=0.3, **options)
+    X, y = X[1:], y[1:]
+    landmarks = X.shape[1]
+    given = preshapes(X) if diagonal else transformed(preshapes(X), helmert(landmarks))
+    objective = diagonal_objective if diagonal else full_objective
+    counts = np.unique(y, return_counts=True)[1]
+    point = np.random.default_rng(1).normal(0, 0.5, landmarks if diagonal else (landmarks - 1) ** 2)
+    return X, y, point, lambda parameters: objective(parameters, given, counts, ALPHA)
+
+
+def assert_gradient(objective, point):
+    steps = 1e-5 * np.eye(len(point))
+    differences = [(objective(point + step)[0] - objective(point - step)[0]) / 2e-5 for step in steps]
+    np.testing.assert_allclose(objective(point)[1], differences, atol=2e-8)
+
+
+@pytest.mark.parametrize("diagonal", [False, True])
+@pytest.mark.parametrize("dimensions", [2, 3])
+class TestEveryKind:
+    def test_value_is_the_papers_ratio_plus_the_penalty(self, dimensions, diagonal):
+        X, y, point, objective = problem(diagonal, dimensions=dimensions)
+        if diagonal:
+            Q = learnt = np.diag(np.exp(limited(point)[0]))
+        else:
+            raw, vectors = logarithm_spectrum(point, 6, dimensions)
+            learnt = vectors * np.exp(limited(raw)[0]) @ vectors.conj().T
+            Q = helmert(7).T @ learnt @ helmert(7)
+        grand = sl.procrustes_mean(X, metric=Q)
+        within = between = 0
+        for label in set(y):
+            members = X[y == label]
+            mean = sl.procrustes_mean(members, metric=Q)
+            within += (sl.procrustes_distances(members, [mean], metric=Q) ** 2).sum()
+            between += len(members) * sl.procrustes_distances([mean], [grand], metric=Q).item() ** 2
+        size = len(learnt)
+        penalty = np.log(np.trace(learnt).real / size) - np.linalg.slogdet(learnt)[1] / size
+        assert objective(point)[0] == pytest.approx(np.log(within / between) + ALPHA * penalty, abs=1e-9)
+
+    @pytest.mark.parametrize("distance", [0, 1], ids=["at the identity", "away from it"])
+    def test_gradient_equals_finite_differences(self, dimensions, diagonal, distance):
+        *_, point, objective = problem(diagonal, dimensions=dimensions, landmarks=5)
+        assert_gradient(objective, distance * point)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_gradient_with_more_landmarks_than_the_specimens_span(dimensions):
+    *_, point, objective = problem(True, dimensions=dimensions, landmarks=12, classes=2, per_class=2)
+    assert_gradient(objective, point)
