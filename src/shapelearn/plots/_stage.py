@@ -1,0 +1,126 @@
+"""Drawing landmarks: the one place where 2D and 3D differ."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from shapelearn._errors import InputError
+from shapelearn._types import Array
+from shapelearn._validation import check_landmarks
+from shapelearn.plots._style import axes_or_new, literally
+
+_GRID_CELLS = 16
+_POINTS_PER_CELL = 4
+_MANY_POINTS = 4000  # More than these would make a vector file large and slow.
+
+
+def check_shape(shape: ArrayLike, name: str, like: Sequence[int] | None = None) -> Array:
+    if np.ndim(shape) != 2:
+        raise InputError(f"{name}: expected the shape (landmarks, 2 or 3), found {np.shape(shape)}.")
+    return np.asarray(check_landmarks(np.asarray(shape)[None], name=name, like=like)[0])
+
+
+def check_wireframe(wireframe: ArrayLike | None, landmarks: int) -> Array:
+    links = np.asarray([] if wireframe is None else wireframe)
+    if links.size == 0:
+        return np.empty((0, 2), dtype=int)
+    if links.ndim != 2 or links.shape[1] != 2 or not np.isin(links, np.arange(landmarks)).all():
+        raise InputError(f"wireframe: expected pairs of landmark indices from 0 to {landmarks - 1}.")
+    return links.astype(int)
+
+
+def upright_axes(shape: Array) -> Array:
+    """The rotation that lays a 3D shape's longest extents along x and y. 2D shapes stay as they are."""
+    if shape.shape[1] == 2:
+        return np.eye(2)
+    axes = np.linalg.svd(shape - shape.mean(axis=0), full_matrices=False)[2].T
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(3)])
+    axes[:, 2] *= np.sign(np.linalg.det(axes))
+    return np.asarray(axes)
+
+
+class Stage:
+    """Axes with an equal aspect, laid out for the shapes (n, k, d) that are to appear on them."""
+
+    def __init__(self, ax: Axes | None, shapes: Array, wireframe: ArrayLike | None) -> None:
+        _, landmarks, dimensions = shapes.shape
+        self.links = check_wireframe(wireframe, landmarks)
+        self.ax: Any = axes_or_new(ax)
+        self.spatial = self.ax.name == "3d"
+        if self.spatial and dimensions == 2:
+            raise InputError("ax: these landmarks are 2D, but the axes are 3D.")
+        if self.spatial:
+            self.ax.set(xticklabels=[], yticklabels=[], zticklabels=[])
+        else:
+            self.ax.set_axis_off()
+        self.axes = upright_axes(shapes.mean(axis=0))
+        upright = shapes @ self.axes
+        low, high = upright.min(axis=(0, 1)), upright.max(axis=(0, 1))
+        self.low, self.high = low - 0.06 * (high - low).max(), high + 0.06 * (high - low).max()
+        # A view is the coordinates that it shows, and where it lies.
+        self.views = [([0, 1, 2], np.zeros(3)) if self.spatial else ([0, 1], np.zeros(2))]
+        self.size = (self.high - self.low)[:2]
+        if dimensions == 3 and not self.spatial:
+            self.views.append(([0, 2], np.array([0, self.low[1] - self.high[2]])))
+            self.size[1] += self.high[2] - self.low[2]
+        self.shift = np.zeros(len(self.views[0][0]))
+        self.dot = float(np.clip(22 / np.sqrt(landmarks), 1, 4.5))
+
+    def projected(self, points: Array) -> Array:
+        """Points (..., d) as (views, ..., 2 or 3)."""
+        upright = points @ self.axes
+        return np.stack([upright[..., shown] + place + self.shift for shown, place in self.views])
+
+    def points(self, points: Array, **look: Any) -> None:
+        drawn = self.projected(points).reshape(-1, len(self.shift))
+        look = {"marker": "o", "markersize": self.dot, "rasterized": len(drawn) > _MANY_POINTS} | look
+        self.ax.plot(*drawn.T, **look | {"linestyle": "none", "markeredgewidth": 0})
+
+    def lines(self, paths: Array, *, view: int | slice = slice(None), **look: Any) -> None:
+        """Paths (m, points, d), as one line with gaps, which keeps files small."""
+        drawn = self.projected(paths)[view]
+        gaps = np.full((*drawn.shape[:-2], 1, drawn.shape[-1]), np.nan)
+        joined = np.concatenate([drawn, gaps], axis=-2).reshape(-1, drawn.shape[-1])
+        if len(joined):
+            self.ax.plot(*joined.T, **{"linestyle": "-", "linewidth": 1.2} | look | {"marker": ""})
+
+    def shape(self, shape: Array, **look: Any) -> None:
+        self.lines(shape[self.links], **look)
+        self.points(shape, **look)
+
+    def grid(self, source: Array) -> list[Array]:
+        """For each view, a mesh (rows, columns, d) in its plane, through the source's centroid."""
+        grids = []
+        step = (self.high - self.low).max() / _GRID_CELLS
+        for shown, _ in self.views:
+            middle, cells = (
+                (self.low + self.high) / 2,
+                np.maximum(1, (self.high - self.low) / step + 0.5) // 1,
+            )
+            across, up = (
+                middle[axis]
+                + step * cells[axis] * np.linspace(-0.5, 0.5, int(cells[axis]) * _POINTS_PER_CELL + 1)
+                for axis in shown[:2]
+            )
+            mesh = np.tile(source.mean(axis=0) @ self.axes, (len(up), len(across), 1))
+            mesh[..., shown[0]], mesh[..., shown[1]] = np.meshgrid(across, up)
+            grids.append(mesh @ self.axes.T)
+        return grids
+
+    def mesh(self, mesh: Array, view: int, **look: Any) -> None:
+        for lines in (mesh, mesh.swapaxes(0, 1)):
+            self.lines(lines[::_POINTS_PER_CELL], view=view, **look)
+
+    def label(self, points: Array, texts: Sequence[str]) -> None:
+        properties = literally(texts) | {"fontsize": "x-small", "ha": "left", "va": "bottom", "zorder": 5}
+        for view in self.projected(points) + 0.012 * (self.high - self.low).max():
+            for position, text in zip(view, texts, strict=True):
+                self.ax.text(*position, text, **properties)
+
+    def finish(self) -> Axes:
+        self.ax.set_aspect("equal")
+        ax: Axes = self.ax
+        return ax

@@ -1,0 +1,217 @@
+"""Specimens and class means, laid over one another."""
+
+from collections.abc import Sequence
+from textwrap import wrap
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from shapelearn._errors import InputError
+from shapelearn._geometry.distances import paired
+from shapelearn._geometry.fits import fit_onto
+from shapelearn._geometry.means import mean_preshape, mean_shape
+from shapelearn._geometry.metric import centring_weights, metric_factor
+from shapelearn._geometry.preshapes import preshapes
+from shapelearn._geometry.resistant import resistant_fit
+from shapelearn._geometry.rotations import rotated_onto
+from shapelearn._geometry.splines import thin_plate_spline
+from shapelearn._types import Array
+from shapelearn._validation import check_landmarks, encode
+from shapelearn.plots._stage import Stage, check_shape
+from shapelearn.plots._style import (
+    COLOURS,
+    FEW_CLASSES,
+    GREY,
+    PALE,
+    add_legend,
+    class_look,
+    literally,
+    printable,
+)
+
+_MOST_NUMBERED = 40
+
+
+def aligned_specimens(
+    X: ArrayLike, y: ArrayLike | None = None, *, wireframe: ArrayLike | None = None, ax: Axes | None = None
+) -> Axes:
+    """Every specimen's landmarks after generalized Procrustes analysis, with the mean shape.
+
+    Parameters
+    ----------
+    X : array of shape (n, k, d)
+    y : array of shape (n,), optional
+        Classes. Up to seven get a colour each; more could not be told apart, and are drawn alike.
+    wireframe : array of shape (links, 2), optional
+        Pairs of landmark indices, from 0, such as `Specimens.wireframe`.
+    ax : matplotlib.axes.Axes, optional
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> X = np.random.default_rng(0).normal([[0, 0], [4, 0], [1, 3]], 0.1, (20, 3, 2))
+    >>> ax = aligned_specimens(X, wireframe=[[0, 1], [1, 2], [2, 0]], ax=Figure().add_subplot())
+    """
+    return draw_specimens(ax, check_landmarks(X), y, wireframe, None)
+
+
+def draw_specimens(
+    ax: Axes | None, X: Array, y: ArrayLike | None, wireframe: ArrayLike | None, numbers: Sequence[int] | None
+) -> Axes:
+    classes, codes = encode(np.zeros(len(X)) if y is None else y, len(X), "y")
+    U = preshapes(X)
+    mean = mean_preshape(U)
+    aligned = rotated_onto(U, mean)[0]
+    stage = Stage(ax, aligned, wireframe)
+    crowded = aligned[..., 0].size > 3000
+    dots = {"markersize": 1.5 if crowded else 3, "alpha": 0.3 if crowded else 0.6, "rasterized": crowded}
+    if 1 < len(classes) <= FEW_CLASSES:
+        looks = [class_look(code) | {"linestyle": "none"} for code in range(len(classes))]
+        for code, look in enumerate(looks):
+            stage.points(aligned[codes == code], **look, **dots)
+        add_legend(stage.ax, [printable(name) for name in classes], looks)
+    else:
+        stage.points(aligned, color=COLOURS[5], **dots)
+    stage.shape(mean, color="black", linewidth=0.8, markersize=0.7 * stage.dot)
+    if len(mean) <= _MOST_NUMBERED:
+        stage.label(mean, [str(number) for number in numbers or range(1, len(mean) + 1)])
+    return stage.finish()
+
+
+def class_means(
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    metric: ArrayLike | None = None,
+    resistant: bool = False,
+    magnify: float = 1,
+    wireframe: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The classes' mean shapes, superimposed by least squares, under a metric or by the resistant fit.
+
+    All means are fitted onto the most central one. More than seven are drawn apart, each over their average.
+    Where a difference appears depends on the superimposition, so compare several.
+
+    Parameters
+    ----------
+    X : array of shape (n, k, d)
+    y : array of shape (n,)
+    metric : array of shape (k, k) or (k,), optional
+        Takes the means, and fits them as `procrustes_fit` does, under this metric.
+    resistant : bool
+        Whether to fit them with `resistant_fit`.
+    magnify : float
+        Multiplies the differences between the means.
+    wireframe : array of shape (links, 2), optional
+    ax : matplotlib.axes.Axes, optional
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> houses = [[[0, 0], [2, 0], [2, 2], [0, 2], [1, top]] for top in (3, 5)]
+    >>> left, right = Figure().subplots(1, 2)
+    >>> left = class_means(houses, ["low", "steep"], ax=left)
+    >>> right = class_means(houses, ["low", "steep"], resistant=True, ax=right)
+    """
+    landmarks = check_landmarks(X)
+    classes, codes = encode(y, len(landmarks), "y")
+    if resistant and metric is not None:
+        raise InputError("The resistant fit has no metric: give `metric` or `resistant`, not both.")
+    factor = metric_factor(metric, *landmarks.shape[1:])
+    weights = centring_weights(metric, *landmarks.shape[1:])
+    means = superimposed(means_by_class(landmarks, codes, factor), factor, weights, resistant=resistant)
+    return draw_means(ax, means, list(classes), wireframe, magnify)
+
+
+def means_by_class(X: Array, codes: Array, factor: Array | None = None) -> Array:
+    """The class means (classes, k, d), all turned like the first specimen."""
+    means = np.stack([mean_shape(X[codes == code], factor) for code in range(codes.max() + 1)])
+    return rotated_onto(means, preshapes(X[0]))[0]
+
+
+def superimposed(
+    means: Array, factor: Array | None = None, weights: Array | None = None, *, resistant: bool = False
+) -> Array:
+    """Means of unit size, fitted onto the most central of them, or the first of two."""
+    target = means[paired(means, mean_preshape(means)).argmin() if len(means) > 2 else 0]
+    return resistant_fit(means, target) if resistant else fit_onto(means, target, factor, weights)
+
+
+def draw_means(
+    ax: Axes | None,
+    means: Array,
+    classes: Sequence[object],
+    wireframe: ArrayLike | None,
+    magnify: float,
+) -> Axes:
+    average = means.mean(axis=0)
+    means = average + magnify * (means - average)
+    names = [printable(name) for name in classes]
+    stage = Stage(ax, means, wireframe)
+    if len(means) > FEW_CLASSES and not stage.spatial:
+        _draw_apart(stage, means, names)
+        return stage.finish()
+    looks = [class_look(code) for code in range(len(means))]
+    for mean, look in zip(means, looks, strict=True):
+        stage.shape(mean, **look)
+    add_legend(stage.ax, names, looks)
+    return stage.finish()
+
+
+def _draw_apart(stage: Stage, means: Array, names: list[str]) -> None:
+    width, height = stage.size
+    width = max(width, 0.6 * height)
+    height += 0.2 * width
+    columns = int(np.clip(np.ceil(np.sqrt(1.2 * len(means) * height / width)), 2, 8))
+    room = 112 // columns
+    properties = literally(names) | {"fontsize": "x-small", "ha": "center", "va": "bottom"}
+    for place, (mean, name) in enumerate(zip(means, names, strict=True)):
+        stage.shift = np.array([width * (place % columns), -height * (place // columns)])
+        stage.shape(means.mean(axis=0), color=PALE, linewidth=0.8, markersize=0.5 * stage.dot)
+        stage.shape(mean, color=COLOURS[0], linewidth=1, markersize=0.6 * stage.dot)
+        x, y = stage.shift + np.array([(stage.low[0] + stage.high[0]) / 2, stage.high[1]])
+        stage.ax.text(x, y, "\n".join(wrap(name, room)), **properties)
+        stage.ax.update_datalim([(x - width / 2, y), (x + width / 2, y + 0.2 * width)])
+    stage.ax.margins(0.01)
+
+
+def deformation_grid(
+    source: ArrayLike,
+    target: ArrayLike,
+    *,
+    magnify: float = 1,
+    wireframe: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A square grid on the source, bent by the thin-plate spline that takes it to the target.
+
+    The target is fitted onto the source first. In 3D the grids lie in the source's principal planes.
+
+    Parameters
+    ----------
+    source, target : array of shape (k, d)
+        The source is drawn in grey, and the target in colour.
+    magnify : float
+        Multiplies the difference.
+    wireframe : array of shape (links, 2), optional
+    ax : matplotlib.axes.Axes, optional
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> square, kite = [[0, 1], [1, 0], [0, -1], [-1, 0]], [[0, 1], [1, 0.5], [0, -1], [-1, 0.5]]
+    >>> ax = deformation_grid(square, kite, ax=Figure().add_subplot())
+    """
+    start = check_shape(source, "source")
+    end = start + magnify * (fit_onto(check_shape(target, "target", start.shape)[None], start)[0] - start)
+    stage = Stage(ax, np.stack([start, end]), wireframe)
+    meshes = stage.grid(start)
+    points = np.concatenate([mesh.reshape(-1, start.shape[1]) for mesh in meshes])
+    bent = np.split(thin_plate_spline(start, end, points), [meshes[0][..., 0].size])
+    for view, mesh in enumerate(meshes):
+        stage.mesh(bent[view].reshape(mesh.shape), view, color=PALE, linewidth=0.6)
+    stage.shape(start, color=GREY, linestyle="--", linewidth=0.8, markersize=0.7 * stage.dot)
+    stage.shape(end, color=COLOURS[0])
+    return stage.finish()
