@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -13,13 +14,20 @@ _bar_in_use = threading.Lock()
 
 def track(iterable: Iterable[Item], total: int | None, description: str) -> Iterator[Item]:
     """Yield the items, with a bar on standard error if that is a terminal and no other bar is running."""
-    if sys.stderr is None or not sys.stderr.isatty() or not _bar_in_use.acquire(blocking=False):
-        yield from iterable
-        return
+    with no_further_bars() as outermost:
+        visible = outermost and sys.stderr is not None and sys.stderr.isatty()
+        yield from _with_bar(iterable, total, description) if visible else iterable
+
+
+@contextmanager
+def no_further_bars() -> Iterator[bool]:
+    """Keep `track` quiet within the block. Gives whether it was free to draw until now."""
+    outermost = _bar_in_use.acquire(blocking=False)
     try:
-        yield from _with_bar(iterable, total, description)
+        yield outermost
     finally:
-        _bar_in_use.release()
+        if outermost:
+            _bar_in_use.release()
 
 
 def _with_bar(iterable: Iterable[Item], total: int | None, description: str) -> Iterator[Item]:

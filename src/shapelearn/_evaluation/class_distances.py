@@ -1,0 +1,174 @@
+"""Distances between class means, with permutation tests."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import pdist
+from scipy.stats import false_discovery_control
+
+from shapelearn._evaluation.design import make_design
+from shapelearn._evaluation.plan import whole_number
+from shapelearn._evaluation.scatter import shape_dimensions, shrunk_variances, sums_by, tangent_coordinates
+from shapelearn._evaluation.shuffling import p_value, shuffled_cells
+from shapelearn._folds.splitters import cells
+from shapelearn._geometry.distances import pairwise
+from shapelearn._geometry.means import class_means
+from shapelearn._geometry.preshapes import preshapes
+from shapelearn._types import Array
+from shapelearn._validation import check_landmarks
+
+_GROUPS_PER_DIMENSION = 3  # With fewer, the plain pooled covariance exaggerates distances by over a fifth.
+_TESTED_GROUPS = 4000  # In all classes together; more would only make small p-values smaller.
+_TESTED_GROUPS_PER_CLASS = 100
+
+
+def class_distances(
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    permutations: int | None = None,
+    random_state: int = 0,
+) -> pd.DataFrame:
+    """Procrustes and Mahalanobis distances between the means of each pair of classes.
+
+    Each pair is tested by relabelling its own groups, whole, so that other classes cannot lend it
+    significance. The p-values are adjusted for the number of pairs by Benjamini and Hochberg's method.
+
+    Parameters
+    ----------
+    X : array of shape (n, k, d)
+    y, groups : arrays of shape (n,)
+        As in `evaluate`.
+    permutations : int, optional
+        By default 999, or 20 per class if that is more: enough for one odd class to show after adjustment.
+    random_state : int
+
+    Returns
+    -------
+    pandas.DataFrame
+        Columns first, second, procrustes, procrustes_p, mahalanobis, mahalanobis_p. The last two are NaN if
+        nothing varies within classes. `attrs["method"]` describes the covariance and the tests.
+    """
+    landmarks = check_landmarks(X)
+    design = make_design(len(landmarks), y, groups, None)
+    rows, count = design.labelled, len(design.classes)
+    permutations = whole_number(
+        max(999, 20 * count) if permutations is None else permutations, "permutations", 1
+    )
+    U, codes, units = preshapes(landmarks[rows]), design.codes[rows], design.units[rows]
+    dimensions = shape_dimensions(*U.shape[1:])
+    tangent = _reduced(tangent_coordinates(U)[0], dimensions)
+    whitening, shrunk = _whitening(tangent, codes, units, dimensions)
+
+    first, second = np.triu_indices(count, 1)
+    table = pd.DataFrame({"first": design.classes[first], "second": design.classes[second]})
+    most = max(_TESTED_GROUPS // count, _TESTED_GROUPS_PER_CLASS)
+    tested = _subsample(codes, units, most, np.random.default_rng(random_state))
+    p_values = _p_values(
+        tangent[tested], codes[tested], units[tested], dimensions, permutations, random_state
+    )
+    adjusted = false_discovery_control(p_values, axis=0)
+    table["procrustes"] = pairwise(class_means(U, codes), root=True)[first, second]
+    table["procrustes_p"] = adjusted[:, 0]
+    means = sums_by(codes, tangent) / np.bincount(codes)[:, None]
+    table["mahalanobis"] = pdist(means @ whitening) if whitening.any() else np.nan
+    table["mahalanobis_p"] = adjusted[:, 1] if whitening.any() else np.nan
+    unit = "groups" if design.grouped else "specimens"
+    table.attrs["method"] = (
+        "Mahalanobis distances use the pooled within-class covariance of the tangent coordinates"
+        + (
+            f", shrunk towards a sphere (OAS) because {unit} are few for so many coordinates"
+            if shrunk
+            else ""
+        )
+        + f". P-values come from {permutations:,} permutations of the {unit} of each pair of classes"
+        + ("" if tested.all() else f", in a random sample of at most {most:,} {unit} per class")
+        + (", and are adjusted for the false discovery rate (Benjamini–Hochberg)." if count > 2 else ".")
+    )
+    return table
+
+
+def _reduced(tangent: Array, dimensions: int) -> Array:
+    """The same points on their principal axes, of which there are no more than specimens or dimensions."""
+    centred = tangent - tangent.mean(axis=0)
+    if len(centred) < centred.shape[1]:
+        values, vectors = np.linalg.eigh(centred @ centred.T)
+        return np.asarray((vectors * np.sqrt(np.maximum(values, 0)))[:, -dimensions:])
+    return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, -dimensions:])
+
+
+def _whitening(points: Array, codes: Array, units: Array, dimensions: int) -> tuple[Array, bool]:
+    """A map after which the pooled covariance is the identity, and whether that had to be shrunk."""
+    counts = np.bincount(codes)
+    residuals = points - (sums_by(codes, points) / counts[:, None])[codes]
+    variances, axes = np.linalg.eigh(residuals.T @ residuals / max(len(codes) - len(counts), 1))
+    if variances[-1] <= 1e-12 * points.var(axis=0).sum() + 1e-24:
+        return np.zeros_like(axes), False
+    independent = len(cells(codes, units)[0]) - len(counts)
+    # Symmetrised or slid landmarks leave directions in which only rounding varies.
+    varying = variances > 1e-10 * variances[-1]
+    if independent >= _GROUPS_PER_DIMENSION * dimensions:
+        return axes[:, varying] / np.sqrt(variances[varying]), False
+    return axes / np.sqrt(shrunk_variances(variances, dimensions, independent)), True
+
+
+def _subsample(codes: Array, units: Array, most: int, rng: np.random.Generator) -> Array:
+    """Rows of at most so many groups in each class; the same groups, where classes share them."""
+    cell_class, cell_unit, cell = cells(codes, units)
+    priority = pd.Series(rng.random(units.max() + 1)[cell_unit])
+    return np.asarray(priority.groupby(cell_class).rank().to_numpy()[cell] <= most)
+
+
+def _p_values(points: Array, codes: Array, units: Array, dimensions: int, count: int, seed: int) -> Array:
+    """Unadjusted, of shape (pairs, 2): for the Procrustes and the Mahalanobis distance."""
+    cell_class, cell_unit, cell = cells(codes, units)
+    sizes, plain = np.bincount(cell), sums_by(cell, points)
+    # At this scale the within-class sums of squares, rather than the covariance, are the identity.
+    whitening = _whitening(points, codes, units, dimensions)[0] / np.sqrt(
+        max(len(codes) - codes.max() - 1, 1)
+    )
+    whitened = plain @ whitening
+
+    @lru_cache(maxsize=64)
+    def relabellings(shared: int, first: int, second: int) -> Array:
+        """1 where a cell, in `_pairs`' order, goes to the first class. Row 0 is the real labelling."""
+        real = np.repeat([1.0, 0.0, 1.0, 0.0], [shared, shared, first, second])
+        owners = np.concatenate([np.arange(shared), np.arange(shared + first + second)])
+        return np.vstack([real, shuffled_cells(real, owners, count, np.random.default_rng(seed))])
+
+    p_values = []
+    for members, layout in _pairs(cell_class, cell_unit):
+        chosen = relabellings(*layout)
+        procrustes = np.square(_contrasts(chosen, plain[members], sizes[members])).sum(axis=1)
+        # Relabelling changes the pooled scatter, but not its sum with the pair's contrast v: I + vv'.
+        # The length of a contrast under that sum rises with its length under its own covariance.
+        contrasts = _contrasts(chosen, whitened[members], sizes[members])
+        lengths, along = np.square(contrasts).sum(axis=1), contrasts @ contrasts[0]
+        mahalanobis = lengths - along**2 / (1 + lengths[0])
+        p_values.append([p_value(values[0], values[1:]) for values in (procrustes, mahalanobis)])
+    return np.array(p_values)
+
+
+def _pairs(cell_class: Array, cell_unit: Array) -> Iterator[tuple[Array, tuple[int, int, int]]]:
+    """The cells of each pair of classes, shared groups first, and how many there are of each kind."""
+    by_class = np.split(np.arange(len(cell_class)), np.flatnonzero(np.diff(cell_class)) + 1)
+    for first, second in combinations(by_class, 2):
+        _, left, right = np.intersect1d(cell_unit[first], cell_unit[second], True, return_indices=True)
+        members = np.concatenate(
+            [first[left], second[right], np.delete(first, left), np.delete(second, right)]
+        )
+        yield members, (len(left), len(first) - len(left), len(second) - len(left))
+
+
+def _contrasts(chosen: Array, sums: Array, sizes: Array) -> Array:
+    """For each labelling, the difference of the two means, scaled so that its square is a sum of squares."""
+    total, in_first = sizes.sum(), chosen @ sizes
+    centred = sums - np.outer(sizes, sums.sum(axis=0) / total)
+    if centred.shape[1] > len(centred):
+        centred = np.transpose(np.linalg.qr(centred.T, mode="r"))
+    return np.asarray(chosen @ centred * np.sqrt(total / (in_first * (total - in_first)))[:, None])

@@ -1,0 +1,104 @@
+"""Other models on the same folds."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn import clone
+from sklearn.base import ClassifierMixin
+
+from shapelearn._errors import InputError
+from shapelearn._estimator import LandmarkEstimator
+from shapelearn._evaluation.intervals import Sample
+from shapelearn._evaluation.trial import Trial, check_classifier, is_shape_classifier
+from shapelearn._geometry.means import mean_shape
+from shapelearn._geometry.preshapes import norms
+from shapelearn._types import Array
+
+_METHODS = {"procrustes": "the plain Procrustes kernel (Q = I)", "lda": "LDA"}
+_CONSTANT_SIZE = 1e-3  # Coordinates at unit size differ by less than this, once rounded in a file.
+_COLUMNS = ["name", "balanced_accuracy", "difference", "low", "high", "within_noise", "sentence"]
+
+
+def rivals(model: Any, compare: object, trial: Trial) -> dict[str, Any]:
+    """The models to compare with, by names that fit into a sentence."""
+    if isinstance(compare, Mapping):
+        for rival in compare.values():
+            check_classifier(rival)
+        return {str(name): rival for name, rival in compare.items()}
+    if compare not in (True, False, None, "size"):
+        raise InputError(f"compare must be True, False, 'size' or a dict of models, not {compare!r}.")
+    if not compare or not is_shape_classifier(model):
+        return {}
+    others = {
+        name: clone(model).set_params(method=method)
+        for method, name in _METHODS.items()
+        if method != model.method
+    }
+    if model.use_size or compare == "size" or trial.sizes is not None:
+        others |= _size_rivals(model, trial)
+    return others
+
+
+def _size_rivals(model: Any, trial: Trial) -> dict[str, Any]:
+    rows = trial.design.labelled
+    logs = SizeAlone().learn_reference(trial.X[rows]).log_sizes(trial.X[rows], _rows_of(trial.sizes, rows))
+    if not model.use_size and not np.nanmax(logs) - np.nanmin(logs) > _CONSTANT_SIZE:
+        return {}
+    name = "shape alone" if model.use_size else "shape and size"
+    return {name: clone(model).set_params(use_size=not model.use_size), "size alone": SizeAlone()}
+
+
+def _rows_of(values: Array | None, rows: Array) -> Array | None:
+    return None if values is None else values[rows]
+
+
+class SizeAlone(ClassifierMixin, LandmarkEstimator):
+    """The class with the nearest mean log size: a discriminant analysis with equal priors."""
+
+    def learn_reference(self, X: Array) -> Self:
+        """The shape by which the size of an incomplete specimen is made up."""
+        present = ~np.isnan(X[:, :, 0])
+        fullest = present[present.sum(axis=1).argmax()]
+        self.reference_ = np.full(X.shape[1:], np.nan)
+        self.reference_[fullest] = mean_shape(X[present[:, fullest].all(axis=1)][:200, fullest])
+        return self
+
+    def log_sizes(self, X: Array, sizes: Array | None) -> Array:
+        if sizes is not None:
+            return np.asarray(np.log(sizes))
+        shared = ~np.isnan(X + self.reference_)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.asarray(np.log(_size(X, shared) / _size(self.reference_, shared)))
+
+    def fit(self, X: Array, y: Array, sizes: Array | None = None) -> Self:
+        means = pd.Series(self.learn_reference(X).log_sizes(X, sizes)).groupby(y).mean().dropna()
+        self.classes_, self.means_ = means.index.to_numpy(), means.to_numpy()
+        return self
+
+    def predict(self, X: Array, sizes: Array | None = None) -> Array:
+        return np.asarray(
+            self.classes_[np.abs(self.log_sizes(X, sizes)[:, None] - self.means_).argmin(axis=1)]
+        )
+
+
+def _size(X: Array, present: Array) -> Array:
+    centres = np.where(present, X, 0).sum(axis=1, keepdims=True) / present.sum(axis=1, keepdims=True)
+    return norms(np.where(present, X - centres, 0))
+
+
+def comparison_table(sample: Sample, correct: Array, others: Mapping[str, Array]) -> pd.DataFrame:
+    rows = []
+    for name, other in others.items():
+        score, (gain, low, high) = sample.mean(other), sample.difference(correct, other)
+        within_noise = low <= 0 <= high
+        verdict = "the difference is within noise"
+        if not within_noise:
+            verdict = f"this model is {'better' if gain > 0 else 'worse'}"
+        sentence = (
+            f"Against {name}, which scores {score:.1%}, {verdict}: {100 * gain:+.1f} points "
+            f"(95% interval {100 * low:+.1f} to {100 * high:+.1f})."
+        )
+        rows.append((name, score, gain, low, high, within_noise, sentence))
+    return pd.DataFrame(rows, columns=_COLUMNS).astype({"within_noise": bool})

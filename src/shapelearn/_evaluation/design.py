@@ -1,0 +1,117 @@
+"""Who is labelled, who belongs together, and which classes can be validated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from shapelearn._errors import InputError, counted, listed
+from shapelearn._folds.splitters import cells, merged_groups
+from shapelearn._types import Array
+from shapelearn._validation import encode, encode_labels, specimen_name
+
+ABSENT = -1
+_FEWEST_SPECIMENS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Codes with an entry per row of X, which is ABSENT in unlabelled rows.
+
+    `units` are what must stay together: groups merged with individuals, or else single specimens.
+    """
+
+    classes: Array
+    codes: Array
+    units: Array
+    individuals: Array | None
+    grouped: bool
+
+    @property
+    def labelled(self) -> Array:
+        return np.flatnonzero(self.codes != ABSENT)
+
+    def count_in_classes(self, members: Array) -> Array:
+        """How many distinct members, such as units, each class has."""
+        return np.bincount(cells(self.codes[self.labelled], members[self.labelled])[0])
+
+
+def make_design(count: int, y: ArrayLike, groups: ArrayLike | None, individuals: ArrayLike | None) -> Design:
+    labels = _column(y, count, "y")
+    blank = labels.isna() | labels.isin([text for text in labels.unique() if _is_blank(text)])
+    rows = np.flatnonzero(~blank)
+    if not rows.size:
+        raise InputError("y: no specimen has a label.")
+    classes, codes = encode_labels(labels.iloc[rows].infer_objects().to_numpy(), len(rows))
+    individual_codes = _codes(individuals, count, rows, "individuals")
+    units = merged_groups(_codes(groups, count, rows, "groups"), individual_codes)
+
+    def spread(values: Array) -> Array:
+        full = np.full(count, ABSENT)
+        full[rows] = values
+        return full
+
+    return Design(
+        classes=np.array(classes.tolist()),
+        codes=spread(codes),
+        units=spread(np.arange(len(rows)) if units is None else units),
+        individuals=None if individual_codes is None else spread(individual_codes),
+        grouped=units is not None,
+    )
+
+
+def _is_blank(label: object) -> bool:
+    return isinstance(label, str) and not label.strip()
+
+
+def _column(values: ArrayLike, count: int, name: str) -> pd.Series:
+    # As objects, or NumPy would turn a NaN among text into the word "nan".
+    array = np.asarray(values, dtype=object)
+    if array.shape != (count,):
+        raise InputError(f"{name}: expected one value for each of {count} specimens, found {array.shape}.")
+    return pd.Series(array, dtype=object)
+
+
+def _codes(values: ArrayLike | None, count: int, rows: Array, name: str) -> Array | None:
+    if values is None:
+        return None
+    column = _column(values, count, name).iloc[rows]
+    if column.isna().any():
+        raise InputError(f"{name}: the value for {specimen_name(rows[column.isna().argmax()])} is missing.")
+    return encode(column.infer_objects().to_numpy(), len(rows), name)[1]
+
+
+def validatable_classes(design: Design) -> Array:
+    """Which classes can be held out and still learnt: those with three specimens in two groups."""
+    units = design.count_in_classes(design.units)
+    if design.grouped and (units == 1).all():
+        raise InputError(
+            "The groups merely repeat the label: each class lies within a single group, so holding a group "
+            "out would leave nothing to learn its class from. Group by what is sampled several times in a "
+            "class (individual, colony, site), or give no groups."
+        )
+    specimens = np.arange(len(design.codes)) if design.individuals is None else design.individuals
+    large = (units > 1) & (design.count_in_classes(specimens) >= _FEWEST_SPECIMENS)
+    if large.sum() < 2:
+        raise InputError(
+            "Validation needs two classes that each have at least three specimens"
+            f"{', from at least two groups' if design.grouped else ''}. "
+            f"Too small: {listed(design.classes[~large])}."
+        )
+    return np.asarray(large)
+
+
+def omissions(design: Design, scored: Array) -> list[str]:
+    """Sentences on the specimens and classes that the scores leave out."""
+    notes = []
+    if unlabelled := len(design.codes) - len(design.labelled):
+        notes.append(f"Left out for want of a label: {counted(unlabelled, 'specimen')}.")
+    if not scored.all():
+        small = design.classes[~scored]
+        notes.append(
+            f"Too small to validate (one or two specimens{', or a single group' if design.grouped else ''}), "
+            f"so kept in training but left out of the scores and the chance level: "
+            f"{listed(small, len(small))}."
+        )
+    return notes

@@ -1,0 +1,107 @@
+"""Independent tasks, run here, in worker processes or on a Dask cluster, with the same results."""
+
+import re
+import threading
+import time
+import warnings
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from typing import Any, TypeVar
+
+import joblib
+from threadpoolctl import threadpool_info
+
+from shapelearn._errors import InputError
+from shapelearn._evaluation.cluster import on_cluster
+from shapelearn._progress import no_further_bars, track
+from shapelearn._resources import one_blas_thread, total_memory
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_WORTH_WORKERS = 6.0  # Seconds of work left; a worker spends about two on its imports.
+_MEMORY_BUDGET = 4e9
+_WORKER_BYTES = 2.5e8
+_BYTES_PER_DATA_BYTE = 25
+
+# Warning filters and BLAS limits belong to the process, so the threads of a Dask worker must take turns.
+_process_state = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where tasks run. `data_bytes`, the size of the landmarks, limits an automatic choice of workers."""
+
+    n_jobs: int | None = None
+    scheduler: str | None = None
+    data_bytes: int = 0
+
+    def __post_init__(self) -> None:
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
+            raise InputError(
+                f"The number of jobs must be 1 or more, or -1 for all cores, not {self.n_jobs!r}."
+            )
+
+    def map(
+        self, function: Callable[[Task], Result], tasks: Sequence[Task], description: str
+    ) -> list[Result]:
+        """The results, in order. Each kind of warning that the tasks gave is given once, here."""
+        isolated = partial(_isolated, function)
+        if self.scheduler is not None:
+            running = on_cluster(isolated, tasks, self.scheduler)
+        elif self.n_jobs is not None:
+            running = _in_processes(isolated, tasks, self.n_jobs)
+        else:
+            running = _here_until_slow(isolated, tasks, self._affordable())
+        with closing(running):
+            outcomes = list(track(running, len(tasks), description))
+        distinct: dict[str, tuple[str, type[Warning]]] = {}
+        for _, caught in outcomes:
+            for message, category in caught:
+                distinct.setdefault(re.sub(r"\d[\d,.]*", "", message), (message, category))
+        for message, category in distinct.values():
+            warnings.warn(message, category, stacklevel=3)
+        return [result for result, _ in outcomes]
+
+    def _affordable(self) -> int:
+        threads = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+        each = _WORKER_BYTES + _BYTES_PER_DATA_BYTE * self.data_bytes
+        fitting = int(min(_MEMORY_BUDGET, total_memory() / 2) / each) - 1
+        return int(min(joblib.cpu_count(), fitting, *threads))
+
+
+def _isolated(
+    function: Callable[[Task], Result], task: Task
+) -> tuple[Result, list[tuple[str, type[Warning]]]]:
+    # The last digits of a product depend on how many threads share it.
+    with _process_state, one_blas_thread(), no_further_bars(), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        result = function(task)
+    return result, list(dict.fromkeys((str(warning.message), warning.category) for warning in caught))
+
+
+def _in_processes(function: Callable[[Task], Any], tasks: Sequence[Task], jobs: int) -> Generator[Any]:
+    try:
+        yield from joblib.Parallel(jobs, return_as="generator")(map(joblib.delayed(function), tasks))
+    except BrokenProcessPool as error:
+        raise InputError(
+            "A worker process failed, most likely for want of memory. Try fewer jobs (--jobs 1)."
+        ) from error
+
+
+def _here_until_slow(function: Callable[[Task], Any], tasks: Sequence[Task], jobs: int) -> Generator[Any]:
+    seconds = 0.0
+    for done, task in enumerate(tasks, start=1):
+        start = time.perf_counter()
+        yield function(task)
+        taken = time.perf_counter() - start
+        # The first task also pays for imports and compiled code, so it counts only if it was long.
+        seconds += taken if done > 1 or taken > _WORTH_WORKERS else 0
+        left = len(tasks) - done
+        if min(jobs, left) > 1 and left * seconds / done > _WORTH_WORKERS:
+            yield from _in_processes(function, tasks[done:], min(jobs, left))
+            return

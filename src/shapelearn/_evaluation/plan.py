@@ -1,0 +1,132 @@
+"""The outer folds."""
+
+import warnings
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import check_cv
+
+from shapelearn._errors import InputError, counted, listed
+from shapelearn._evaluation.design import ABSENT, Design
+from shapelearn._folds.splitters import assign_folds
+from shapelearn._types import Array
+
+# Up to so many specimens, so many repeats: the luck of one split matters less as they grow.
+_DEFAULT_REPEATS = ((300, 5), (1000, 3), (2000, 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    repeat: int
+    number: int
+    test: Array
+    # Unless a splitter says otherwise, training takes all that it may; leave-one-out could not store that.
+    allowed: Array | None = None
+
+    def train(self, design: Design) -> Array:
+        rows = design.labelled if self.allowed is None else self.allowed
+        return np.asarray(rows[~np.isin(design.units[rows], design.units[self.test])])
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A rule that makes folds for any labelling, so that permuted labels are treated as the real ones."""
+
+    cv: Any
+    repeats: int
+    scored: Array
+    seed: int
+
+    def scored_rows(self, design: Design) -> Array:
+        return np.flatnonzero((design.codes != ABSENT) & self.scored[design.codes])
+
+    def folds(self, design: Design, X: Array) -> list[Fold]:
+        rows = self.scored_rows(design)
+        if not isinstance(self.cv, int | str):
+            return self._splitter_folds(design, X, rows)
+        folds = []
+        for repeat in range(self.repeats):
+            assigned = design.units[rows]
+            if isinstance(self.cv, int):
+                rng = np.random.default_rng([self.seed, repeat])
+                assigned = assign_folds(design.codes[rows], assigned, self.cv, rng)
+            order = np.argsort(assigned, kind="stable")[np.count_nonzero(assigned < 0) :]
+            tests = np.split(rows[order], np.flatnonzero(np.diff(assigned[order])) + 1)
+            folds += [Fold(repeat, number, test) for number, test in enumerate(tests)]
+        return folds
+
+    def _splitter_folds(self, design: Design, X: Array, scored: Array) -> list[Fold]:
+        with warnings.catch_warnings():
+            # Splitters warn of small classes and ignored groups; both are dealt with here.
+            warnings.simplefilter("ignore", UserWarning)
+            splits = list(deepcopy(self.cv).split(X, design.codes, design.units if design.grouped else None))
+        folds: list[Fold] = []
+        unscored = np.setdiff1d(design.labelled, scored)
+        repeat, number, seen = 0, 0, np.zeros(len(X), dtype=bool)
+        for train_rows, test_rows in splits:
+            train, test = np.intersect1d(train_rows, scored), np.intersect1d(test_rows, scored)
+            if np.isin(design.units[test], design.units[train]).any():
+                raise InputError(
+                    f"cv puts one {'group' if design.grouped else 'specimen'} in both training and test, "
+                    "which would flatter the scores. Give a number of folds, or a splitter that keeps groups "
+                    "whole."
+                )
+            if seen[test].any():
+                repeat, number, seen[:] = repeat + 1, 0, False
+            if test.size:
+                folds.append(Fold(repeat, number, test, np.union1d(train, unscored)))
+                number, seen[test] = number + 1, True
+        return folds
+
+    def checked_folds(self, design: Design, X: Array) -> list[Fold]:
+        folds = self.folds(design, X)
+        untested = self.scored.copy()
+        for fold in folds:
+            untested[design.codes[fold.test]] = False
+        if untested.any():
+            raise InputError(f"No fold of cv tests a specimen of {listed(design.classes[untested])}.")
+        return folds
+
+    def describe(self, design: Design, folds: Sequence[Fold]) -> str:
+        units = len(np.unique(design.units[self.scored_rows(design)]))
+        if isinstance(self.cv, str):
+            return f"leave-one-group-out over {units:,} groups" if design.grouped else "leave-one-out"
+        whole = f", keeping each of {units:,} groups whole" if design.grouped else ""
+        if not isinstance(self.cv, int):
+            name = type(self.cv).__name__
+            return f"{counted(len(folds), 'fold')} {'as given' if name[0] == '_' else f'from {name}'}{whole}"
+        repeated = f", repeated {self.repeats} times" if self.repeats > 1 else ""
+        return f"stratified {max(fold.number for fold in folds) + 1}-fold cross-validation{repeated}{whole}"
+
+
+def make_plan(design: Design, scored: Array, cv: Any, repeats: int | None, random_state: int | None) -> Plan:
+    if random_state is None:
+        random_state = int(np.random.default_rng().integers(2**31))
+    seed = whole_number(random_state, "random_state", 0)
+    if isinstance(cv, Integral):
+        count = len(design.labelled)
+        usual = next((times for most, times in _DEFAULT_REPEATS if count <= most), 1)
+        repeats = usual if repeats is None else whole_number(repeats, "repeats", 1)
+        return Plan(whole_number(cv, "The number of folds", 2), repeats, scored, seed)
+    if repeats not in (None, 1):
+        raise InputError("repeats goes only with a number of folds: other schemes would repeat themselves.")
+    if isinstance(cv, str) and cv in ("loo", "logo"):
+        if cv == "logo" and not design.grouped:
+            raise InputError("Leave-one-group-out needs groups.")
+        return Plan(cv, 1, scored, seed)
+    if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
+        raise InputError(f"cv must be a number of folds, 'loo', 'logo' or a splitter, not {cv!r}.")
+    splitter = deepcopy(check_cv(cv))
+    if getattr(splitter, "random_state", 0) is None:
+        splitter.random_state = seed
+    return Plan(splitter, 1, scored, seed)
+
+
+def whole_number(value: object, name: str, least: int) -> int:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)

@@ -1,0 +1,108 @@
+"""From held-out predictions to scores and tables."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from shapelearn._errors import counted, listed
+from shapelearn._evaluation.comparisons import comparison_table
+from shapelearn._evaluation.plan import Fold
+from shapelearn._evaluation.result import Evaluation
+from shapelearn._evaluation.trial import UNCLASSIFIED, Trial
+from shapelearn._types import Array
+
+_BINS = 10
+_FEW_GROUPS = 5
+
+
+def summarise(
+    trial: Trial,
+    folds: Sequence[Fold],
+    predicted: Array,
+    probabilities: Array,
+    others: Mapping[str, Array],
+    notes: list[str],
+) -> Evaluation:
+    """Predictions are codes, in the order of the folds' test rows."""
+    design, scored = trial.design, trial.plan.scored
+    balanced, plain = trial.sample(folds), trial.sample(folds, balanced=False)
+    correct = predicted == balanced.codes
+    confusion = _confusion(design.classes, scored, balanced.codes, predicted)
+    calibration, calibration_error = _calibration(probabilities, correct)
+    lengths = [len(fold.test) for fold in folds]
+    predictions = pd.DataFrame(
+        {
+            "specimen": balanced.specimens,
+            "repeat": np.repeat([fold.repeat for fold in folds], lengths),
+            "fold": np.repeat([fold.number for fold in folds], lengths),
+            "label": design.classes[balanced.codes],
+            "predicted": _labels(design.classes, predicted),
+            "probability": probabilities,
+        }
+    )
+    return Evaluation(
+        classes=design.classes[scored],
+        balanced_accuracy=balanced.mean(correct),
+        interval=balanced.interval(correct),
+        accuracy=plain.mean(correct),
+        accuracy_interval=plain.interval(correct),
+        chance=1 / int(scored.sum()),
+        recall=(np.diag(confusion) / confusion.sum(axis=1)).rename("recall"),
+        confusion=confusion,
+        predictions=predictions.sort_values(["repeat", "specimen"], ignore_index=True),
+        calibration=calibration,
+        calibration_error=calibration_error,
+        comparisons=comparison_table(
+            balanced, correct, {name: codes == balanced.codes for name, codes in others.items()}
+        ),
+        p_value=None,
+        permutations=0,
+        repeats=folds[-1].repeat + 1,
+        scheme=trial.plan.describe(design, folds),
+        unscored_classes=design.classes[~scored].tolist(),
+        unlabelled=len(design.codes) - len(design.labelled),
+        notes=[*notes, *_caveats(trial, balanced.specimens, predicted)],
+    )
+
+
+def _labels(classes: Array, codes: Array) -> Array | pd.Series:
+    if (codes != UNCLASSIFIED).all():
+        return np.asarray(classes[codes])
+    return pd.Series(np.array([*classes.tolist(), None], dtype=object)[codes], dtype=object)
+
+
+def _confusion(classes: Array, scored: Array, true: Array, predicted: Array) -> pd.DataFrame:
+    names = [*classes.tolist(), "(unclassified)"]
+    counts = np.zeros((len(classes), len(names)), dtype=np.int64)
+    np.add.at(counts, (true, predicted), 1)
+    columns = [*np.flatnonzero(scored), *np.flatnonzero(np.append(~scored, True) & counts.any(axis=0))]
+    return pd.DataFrame(
+        counts[scored][:, columns],
+        index=pd.Index(classes[scored].tolist(), name="true"),
+        columns=pd.Index([names[column] for column in columns], name="predicted"),
+    )
+
+
+def _calibration(probabilities: Array, correct: Array) -> tuple[pd.DataFrame | None, float | None]:
+    stated = pd.DataFrame({"confidence": probabilities, "accuracy": correct.astype(float)}).dropna()
+    if stated.empty:
+        return None, None
+    bins = stated.groupby(np.minimum(np.floor(stated["confidence"].to_numpy() * _BINS), _BINS - 1))
+    table = bins.mean().assign(count=bins.size()).reset_index(drop=True)
+    return table, float(np.average((table["confidence"] - table["accuracy"]).abs(), weights=table["count"]))
+
+
+def _caveats(trial: Trial, tested: Array, predicted: Array) -> list[str]:
+    design, notes = trial.design, []
+    if failed := len(np.unique(tested[predicted == UNCLASSIFIED])):
+        notes.append(f"Could not be classified, and counted as errors: {counted(failed, 'specimen')}.")
+    if untested := len(trial.plan.scored_rows(design)) - len(np.unique(tested)):
+        notes.append(f"Never held out by these folds, and so not scored: {counted(untested, 'specimen')}.")
+    thin = trial.plan.scored & (design.count_in_classes(design.units) < _FEW_GROUPS)
+    if thin.any():
+        notes.append(
+            f"Recall is rough in classes of under five {'groups' if design.grouped else 'specimens'}: "
+            f"{listed(design.classes[thin])}."
+        )
+    return notes
