@@ -21,8 +21,7 @@ class Batch:
     specimens: Specimens
     # Columns that may name the specimens where the ids do not, the best first.
     spare_ids: list[str] = field(default_factory=list)
-    # Which specimens come from a format that may write -1 for a skipped landmark.
-    skips_with_minus_one: bool | Array = False
+    is_tps: bool = False
     # Errors by row, raised only if the specimen is selected, so that --exclude can get round them.
     faults: dict[int, str] = field(default_factory=dict)
 

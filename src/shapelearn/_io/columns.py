@@ -10,7 +10,8 @@ from shapelearn._io.text import natural_key, squeezed
 from shapelearn._specimens import find_column
 
 _ID = re.compile(
-    r"(specimen|spec|sample|catalog(ue)?)?(id|ids|identifier)|specimens?(no|number|name|code)?|idspecimen"
+    r"(specimen|spec|sample|catalog(ue)?)?(id|ids|identifier)|specimens?(no|number|name|code)?|idspecimen|"
+    r"catalog(ue)?(no|num|number)"
 )
 _WEAK_ID = re.compile(
     r"(catalog(ue)?|accession|voucher|museum|individual|indiv|ind|sample|shape|config(uration)?|subject|name|"
@@ -55,6 +56,12 @@ def id_rank(name: str) -> int:
     """2 for a name that means an id, 1 for one that may, and otherwise 0."""
     word = squeezed(name)
     return 2 if _ID.fullmatch(word) else 1 if _WEAK_ID.fullmatch(word) else 0
+
+
+def is_coordinate_name(name: str) -> bool:
+    """Whether a column of that name, with others, could be taken for a coordinate."""
+    spelt = any(pattern.fullmatch(_UNIT.sub("", name[:200])) for pattern in _SPELLINGS)
+    return spelt or bool(bare_axes([name]) or re.fullmatch("(raw|proc)coord[0-9]+", squeezed(name)))
 
 
 def column_position(header: list[str], name: str, flag: str, where: str) -> int:

@@ -20,13 +20,12 @@ def means_missing_by_minus_one(batches: Iterable[Batch]) -> bool:
     suspects: Counter[int] = Counter()
     for batch in batches:
         X, source = batch.specimens.coordinates, batch.specimens.source
-        in_tps = np.broadcast_to(batch.skips_with_minus_one, len(X))
         level = X[..., 0] == X[..., 1]
         level[level] = X[level][:, 0] == X[level][:, -1]
         codes = X[level][:, 0]
         suspects.update({code: int((codes == code).sum()) for code in _COMMON_CODES})
-        skipped += int((level & (X[..., 0] == -1))[in_tps].sum())
-        negatives += np.count_nonzero(X < 0) - X.shape[2] * int((codes == -1).sum())
+        skipped += int((codes == -1).sum()) if batch.is_tps else 0
+        negatives += int(np.count_nonzero(X < 0)) - X.shape[2] * int((codes == -1).sum())
         values += X.size
     if skipped and not negatives:
         suspects[-1] -= skipped
@@ -40,17 +39,12 @@ def means_missing_by_minus_one(batches: Iterable[Batch]) -> bool:
     return bool(skipped) and not negatives
 
 
-def with_missing(specimens: Specimens, code: float | None, rows: bool | Array = True) -> Specimens:
-    """NaN for the whole of each landmark that lacks a coordinate or, in those rows, equals the code."""
+def with_missing(specimens: Specimens, code: float | None) -> Specimens:
+    """NaN for the whole of each landmark that lacks a coordinate or equals the code."""
     X, curves = specimens.coordinates, specimens.curves
     if code is not None:
-        chosen = np.broadcast_to(rows, len(X))
-        X = np.where(chosen[:, None, None], blank_code(X, code), X)
-        if curves is not None:
-            curves = [
-                [blank_code(curve, code) for curve in traced] if coded else traced
-                for traced, coded in zip(curves, chosen, strict=True)
-            ]
+        X = blank_code(X, code)
+        curves = curves and [[blank_code(curve, code) for curve in traced] for traced in curves]
     if (blank := np.isnan(X)).any():
         X = np.where(blank.any(axis=2, keepdims=True), np.nan, X)
     return replace(specimens, coordinates=X, curves=curves)

@@ -1,16 +1,68 @@
 """Telling a file's format from its content."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from shapelearn._errors import InputError
 from shapelearn._io.batch import Batch
+from shapelearn._io.columns import column_position
+from shapelearn._io.ids import OWN_ID_COLUMN, Key
+from shapelearn._io.morphologika import read_morphologika
+from shapelearn._io.nts import is_nts, read_nts
 from shapelearn._io.options import Options
+from shapelearn._io.point_lists import read_amira, read_ibug, read_idav, read_stereomorph
+from shapelearn._io.slicer import read_fcsv, read_markups
 from shapelearn._io.tables import read_table
-from shapelearn._io.text import open_text
-from shapelearn._io.tps import RECORD_START, read_tps
+from shapelearn._io.text import first_text
+from shapelearn._io.tps import read_tps
+from shapelearn._io.xml_formats import read_xml
+
+Parser = Callable[[Path, Options], Iterable[Batch]]
+
+_SIGNATURES: list[tuple[str, Parser]] = [
+    (r"\A#.{0,3}(AmiraMesh|Avizo|HyperMesh|Amira) ", read_amira),
+    (r"\A\"?# *(Markups fiducial|Fiducial List|CoordinateSystem *=|columns *=)", read_fcsv),
+    (r"\A<shapes\b", read_stereomorph),
+    (r"\A<[?!a-z]", read_xml),
+    (r"\A\{", read_markups),
+    (r"\AVersion[ \t]+1\.0[ \t]*$", read_idav),
+    (r"^[ \t]*n_points[ \t]*:", read_ibug),
+    (r"^[ \t]*\[ *(individuals|rawpoints) *\]", read_morphologika),
+    (r"^[ \t]*LM3?[ \t]*=", read_tps),
+]
 
 
-def parse(path: Path, options: Options) -> Iterable[Batch]:
-    with open_text(path) as file:
-        head = file.read(65_536)
-    return (read_tps if RECORD_START.search(head) else read_table)(path, options)
+def parser_for(path: Path) -> Parser:
+    head = first_text(path).lstrip()
+    if head.startswith("PK\x03\x04"):
+        return read_table
+    for signature, parser in _SIGNATURES:
+        if re.search(signature, head, re.IGNORECASE | re.MULTILINE):
+            return parser
+    return read_nts if is_nts(path, head) else read_table
+
+
+def parse(path: Path, options: Options) -> Iterator[Batch]:
+    parser = parser_for(path)
+    count = 0
+    for batch in parser(path, options):
+        count += len(batch.specimens)
+        # Tables need the id column to find their layout, and have used it already.
+        yield batch if options.id_column is None or parser is read_table else _named(batch, options.id_column)
+    if not count:
+        raise InputError(f"{path}: has a header but no specimens.")
+
+
+def _named(batch: Batch, id_column: str) -> Batch:
+    specimens = batch.specimens
+    columns = ["id", *specimens.table.columns]
+    position = column_position(columns, id_column, "--id-column", specimens.source)
+    if not position:
+        return batch
+    ids = Key(columns[position], stemmed=columns[position] == "image").of(specimens)
+    table = (
+        specimens.table.assign(**{OWN_ID_COLUMN: specimens.ids}) if any(specimens.ids) else specimens.table
+    )
+    return replace(batch, specimens=replace(specimens, ids=ids, table=table))

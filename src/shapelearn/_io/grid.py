@@ -11,7 +11,7 @@ from pathlib import Path
 from shapelearn._errors import InputError
 from shapelearn._io.numbers import is_number
 from shapelearn._io.table_output import unguarded
-from shapelearn._io.text import first_bytes, line_blocks, place
+from shapelearn._io.text import NoLandmarksError, first_bytes, line_blocks, place
 from shapelearn._io.workbooks import worksheets
 
 Row = tuple[int, list[str]]
@@ -51,7 +51,7 @@ def open_grids(path: Path) -> list[Grid]:
         blocks = line_blocks(path)
         first = next(blocks, [])
         if any("\0" in line for line in first[:HEAD_ROWS]):
-            raise InputError(
+            raise NoLandmarksError(
                 f"{path}: expected text (UTF-8, UTF-16 with a BOM or cp1252), found binary data."
             )
         delimiter = _delimiter(list(islice(filter(str.strip, first), HEAD_ROWS)))
@@ -59,7 +59,7 @@ def open_grids(path: Path) -> list[Grid]:
         grids = [Grid(path, list(islice(rows, HEAD_ROWS)), rows, delimiter)]
     grids = [grid for grid in grids if grid.head]
     if not grids:
-        raise InputError(f"{path}: the file is empty.")
+        raise NoLandmarksError(f"{path}: the file is empty.")
     return grids
 
 

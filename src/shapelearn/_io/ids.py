@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from shapelearn._errors import InputError, counted, listed, warn
+from shapelearn._errors import counted, listed, warn
 from shapelearn._io.batch import Batch, cells_of
 from shapelearn._io.text import squeezed, stem
-from shapelearn._specimens import Specimens, find_column
+from shapelearn._specimens import Specimens
 from shapelearn._types import Array
 
 OWN_ID_COLUMN = "id_in_file"
@@ -66,7 +66,7 @@ class Naming:
         return replace(specimens, ids=names, table=table)
 
 
-def choose_naming(batches: Iterable[Batch], id_column: str | None, joined_by: Key | None) -> Naming:
+def choose_naming(batches: Iterable[Batch], chosen: bool, joined_by: Key | None) -> Naming:
     """Unique ids, else another column that names each specimen, else what there is, with a warning."""
     first = next(iter(batches))
     source = first.specimens.source
@@ -74,53 +74,39 @@ def choose_naming(batches: Iterable[Batch], id_column: str | None, joined_by: Ke
     has_own = bool((own != hash("")).any())
     keys = [Key(), *(Key(name, stemmed) for name in first.spare_ids for stemmed in (True, False))]
     is_counter = has_own and all(name.isdigit() or not name for name in first.specimens.ids)
-    if id_column is not None:
-        keys = [_named_key(first, id_column)]
+    if chosen:
+        keys = [Key()]
     elif joined_by and joined_by.column and is_counter:
         keys.insert(0, Key(joined_by.column, stemmed=True))
 
     key = next((k for k in keys if _names_each(own if k == Key() else fingerprints(batches, k))), None)
     if key is not None:
-        if key != Key() and has_own and not is_counter and id_column is None:
+        if key != Key() and has_own and not is_counter:
             warn(f"{source}: ids repeat or are absent, so specimens are named by {key.column!r} instead.")
         return Naming(key, displaces=has_own and key != Key())
-    if not has_own and id_column is None:
+    if not has_own:
         return Naming(None, lone_name=stem(Path(source).name) if len(own) == 1 else None)
 
-    repeated = _repeated(batches, keys[0])
-    if repeated and is_counter and id_column is None and np.any(first.skips_with_minus_one):
+    repeated = _repeated(batches, own)
+    if repeated and is_counter and first.is_tps and not chosen:
         warn(
             f"{source}: ID is a counter that repeats ({listed(repeated)}), so specimens are numbered instead."
         )
         return Naming(None, displaces=True)
     if repeated:
         warn(
-            f"{source}: {counted(len(repeated), 'id')} stand for more than one specimen: {listed(repeated)}. "
+            f"{source}: duplicate ids: {listed(repeated)}. "
             "All are kept. If they are replicates, keep them together with --group id."
         )
-    elif absent := int((fingerprints(batches, keys[0]) == hash("")).sum()):
+    elif absent := int((own == hash("")).sum()):
         warn(f"{source}: no id for {counted(absent, 'specimen')}; the image name or the position stands in.")
-    return Naming(keys[0], displaces=has_own and keys[0] != Key())
+    return Naming(Key())
 
 
-def _named_key(batch: Batch, name: str) -> Key:
-    columns = list(batch.specimens.table.columns)
-    column = find_column(columns, str(name))
-    if column is not None and (column in batch.spare_ids or batch.spare_ids):
-        return Key(column, stemmed=column == "image")
-    if batch.spare_ids and str(name).strip().casefold() != "id":
-        raise InputError(
-            f"{batch.specimens.source}: there is no field {name!r} for --id-column. "
-            f"The fields are: {listed(['id', *columns], 20)}."
-        )
-    # A table's parser has made that column the ids already.
-    return Key(column) if column else Key()
-
-
-def _repeated(batches: Iterable[Batch], key: Key) -> list[str]:
-    distinct, counts = np.unique(fingerprints(batches, key), return_counts=True)
+def _repeated(batches: Iterable[Batch], prints: Array) -> list[str]:
+    distinct, counts = np.unique(prints, return_counts=True)
     wanted = set(distinct[counts > 1].tolist())
-    names = (name for batch in batches for name in key.of(batch.specimens))
+    names = (name for batch in batches for name in batch.specimens.ids)
     return list(dict.fromkeys(name for name in names if name and hash(name) in wanted))
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from shapelearn._errors import InputError
@@ -14,6 +15,12 @@ MAX_LINE_CHARACTERS = 2**24
 MAX_LANDMARKS = 100_000
 MAX_SPECIMENS = 100_000_000
 LAYOUTS = ("xyxy", "xxyy", "transposed")
+
+
+def as_texts(values: object) -> set[str]:
+    """One value or several."""
+    several = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    return {str(value).strip() for value in several}
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,10 @@ class Options:
             return math.nan if str(self.missing).lower() == "none" else float(self.missing)
         except ValueError:
             raise InputError(f"--missing must be a number or 'none', not {self.missing!r}.") from None
+
+    @cached_property
+    def excluded(self) -> set[str]:
+        return as_texts(() if self.exclude is None else self.exclude)
 
     def dimensions_of(self, count: int, place: str) -> int:
         """The dimension of `count` coordinates, where the file does not state it."""

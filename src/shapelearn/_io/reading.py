@@ -3,8 +3,8 @@
 import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import IO, Any, Literal
 
 import numpy as np
@@ -18,6 +18,7 @@ from shapelearn._io.ids import choose_naming
 from shapelearn._io.options import Options
 from shapelearn._io.selection import extractor, select
 from shapelearn._io.sheets import plan_join
+from shapelearn._io.text import reading_files
 from shapelearn._specimens import Specimens
 from shapelearn._types import Array
 
@@ -107,7 +108,7 @@ def read(
         markup=markup,
         y_axis=y_axis,
     )
-    with _reading():
+    with reading_files():
         return concatenate(list(_finished(list(parse_source(source, options)), options)))
 
 
@@ -122,7 +123,7 @@ def read_chunks(
     if chunk_size < 1:
         raise InputError(f"The chunk size must be at least 1, not {chunk_size}.")
     settings = Options(**options)
-    with _reading(), tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as file:
+    with reading_files(), tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as file:
         held: list[Specimens] = []
         for part in _finished(_Spool(parse_source(source, settings), file), settings):
             held.append(part)
@@ -133,16 +134,6 @@ def read_chunks(
                 held = [whole[end:]] if end < len(whole) else []
         if held:
             yield concatenate(held)
-
-
-@contextmanager
-def _reading() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"{error.filename or 'The data'}: cannot be read: {error.strerror or error}."
-        ) from error
 
 
 class _Spool:
@@ -165,8 +156,8 @@ def _finished(batches: Iterable[Batch], options: Options) -> Iterator[Specimens]
     """Make each decision in a pass over all the batches, and then yield them as decided."""
     columns = list(dict.fromkeys(name for batch in batches for name in batch.specimens.table.columns))
     has_curves = any(batch.specimens.curves is not None for batch in batches)
-    join = None if options.sheet is None else plan_join(batches, columns, options)
-    naming = choose_naming(batches, options.id_column, join.key if join else None)
+    join = None if options.sheet is None else plan_join(Path(options.sheet), batches, columns, options)
+    naming = choose_naming(batches, options.id_column is not None, join.key if join else None)
     steps: list[Callable[[Specimens], Specimens]] = []
 
     def labelled() -> Iterator[Specimens]:
@@ -185,12 +176,11 @@ def _finished(batches: Iterable[Batch], options: Options) -> Iterator[Specimens]
     masks = select(labelled, options)
     scaled = _check_selected(batches, labelled(), masks, options)
     code = options.missing_code
-    by_minus_one = code is None and means_missing_by_minus_one(batches)
+    if code is None and means_missing_by_minus_one(batches):
+        code = -1
 
-    for batch, part, keep in zip(batches, labelled(), masks, strict=True):
-        part = (
-            with_missing(part, -1, batch.skips_with_minus_one) if by_minus_one else with_missing(part, code)
-        )
+    for part, keep in zip(labelled(), masks, strict=True):
+        part = with_missing(part, code)
         if has_curves and part.curves is None:
             part = replace(part, curves=[[] for _ in part.ids])
         if keep.any():

@@ -1,14 +1,14 @@
 """Columns extracted from names, and the choice of specimens."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from shapelearn._errors import InputError, counted, listed, warn
 from shapelearn._io.ids import Key, near_matches
-from shapelearn._io.options import Options
+from shapelearn._io.options import Options, as_texts
 from shapelearn._specimens import Specimens, find_column, text_column
 from shapelearn._types import Array
 
@@ -56,15 +56,10 @@ def extractor(
     return add_column
 
 
-def _texts(values: object) -> list[str]:
-    several = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    return [str(value).strip() for value in several]
-
-
 def select(parts: Callable[[], Iterator[Specimens]], options: Options) -> list[Array]:
     """For each part, which specimens pass --where and --exclude. A value that matches nothing is reported."""
-    wanted = {column: set(_texts(values)) for column, values in (options.where or {}).items()}
-    excluded = set(_texts(options.exclude if options.exclude is not None else ()))
+    wanted = {column: as_texts(values) for column, values in (options.where or {}).items()}
+    excluded = options.excluded
     seen: dict[str, dict[str, None]] = {column: {} for column in wanted}
     unknown, masks, source = set(excluded), [], ""
     for part in parts():

@@ -4,6 +4,7 @@ import codecs
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
@@ -18,6 +19,19 @@ _EXTENSION = re.compile(
     r"tps|nts|dta|fcsv|(mrk\.)?json|pts|pp|am|landmarkascii|txt|csv|tsv|xlsx|xml)$",
     re.IGNORECASE,
 )
+
+
+class NoLandmarksError(InputError):
+    """A file that holds something else, and that the reader of a folder may skip."""
+
+
+@contextmanager
+def reading_files() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        name = error.filename or "The data"
+        raise InputError(f"{name}: cannot be read: {error.strerror or error}.") from error
 
 
 def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
@@ -40,22 +54,28 @@ def first_bytes(path: Path) -> bytes:
         return file.read(8)
 
 
-def open_text(path: Path, newline: str | None = None) -> TextIO:
+def _open_text(path: Path, newline: str | None = None) -> TextIO:
     wide = first_bytes(path).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return path.open(encoding="utf-16" if wide else "utf-8-sig", errors="shapelearn.cp1252", newline=newline)
+
+
+def first_text(path: Path) -> str:
+    """Enough of the file to tell its format, with any first line whole."""
+    with _open_text(path) as file:
+        return file.readline(MAX_LINE_CHARACTERS) + file.read(65_536)
 
 
 def read_text(path: Path) -> str:
     """The whole file. A CR ends a line only where there is no LF: Slicer leaves them inside rows."""
     check_size(path, path.stat().st_size, MAX_LOADED_BYTES)
-    with open_text(path, newline="") as file:
+    with _open_text(path, newline="") as file:
         text = file.read().rstrip("\x1a")
     return text.replace("\r", "" if "\n" in text else "\n")
 
 
 def line_blocks(path: Path) -> Iterator[list[str]]:
     """The file's lines, without their ends, a few megabytes at a time."""
-    with open_text(path) as file:
+    with _open_text(path) as file:
         check_size(path, path.stat().st_size, MAX_STREAMED_BYTES)
         while block := file.read(BLOCK_CHARACTERS):
             rest = file.readline(MAX_LINE_CHARACTERS)

@@ -19,7 +19,7 @@ from shapelearn._io.options import MAX_LANDMARKS, Options
 from shapelearn._io.text import excerpt, line_blocks, place, stem
 from shapelearn._types import Array
 
-RECORD_START = re.compile(r"^[ \t]*LM3?[ \t]*=", re.IGNORECASE | re.MULTILINE)
+_RECORD_START = re.compile(r"\s*LM3?\s*=", re.IGNORECASE)
 _MAX_KEYS = 200
 
 
@@ -65,7 +65,7 @@ def _whole_records(path: Path) -> Iterator[tuple[int, list[str]]]:
     held: list[str] = []
     first_line = 1
     for lines in line_blocks(path):
-        cut = next((index for index, line in enumerate(lines) if RECORD_START.match(line)), None)
+        cut = next((index for index, line in enumerate(lines) if _RECORD_START.match(line)), None)
         if cut is not None and held:
             held += lines[:cut]
             yield first_line, held
@@ -84,7 +84,7 @@ def _scan(
     keyed = [index for index, line in enumerate(lines) if "=" in line and line[0] != "#"]
     is_row = np.array([line != "" and line[0] != "#" for line in lines], dtype=bool)
     is_row[keyed] = False
-    start = next((index for index in keyed if RECORD_START.match(lines[index])), len(lines))
+    start = next((index for index in keyed if _RECORD_START.match(lines[index])), len(lines))
     for index in np.flatnonzero(is_row[:start]):
         if all(map(is_number, lines[index].split())):
             raise InputError(f"{place(path, first_line + index)}: expected LM= before the first coordinates.")
@@ -176,7 +176,7 @@ def _batch(
     table = text_table({key: [fields.get(key, "") for fields in described] for key in keys})
     ids = [record.fields.get("id", "") for record in records]
     batch = batch_of(path, coordinates, ids, table=table, scales=scales, curves=curves, y_axis="up")
-    return Batch(batch.specimens, ["image"], skips_with_minus_one=True, faults=faults)
+    return Batch(batch.specimens, ["image"], is_tps=True, faults=faults)
 
 
 def _scale(path: Path, record: _Record, unusable: list[str]) -> float:

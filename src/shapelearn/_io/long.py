@@ -1,0 +1,180 @@
+"""Tables with a row per point: long tables, ImageJ results and bare lists."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from shapelearn._errors import InputError, counted, warn
+from shapelearn._io.batch import Batch, batch_of, scattered, text_table
+from shapelearn._io.columns import LANDMARK_COLUMN, bare_axes, column_position, id_rank
+from shapelearn._io.grid import Grid, body, distinct_names
+from shapelearn._io.numbers import is_number
+from shapelearn._io.options import MAX_LOADED_BYTES, Options
+from shapelearn._io.text import check_size, natural_key, place, squeezed
+from shapelearn._io.wide import counts_rows, numbers_in
+from shapelearn._types import Array
+
+_IMAGEJ_MEASURES = frozenset({"Area", "Mean", "Min", "Max", "StdDev", "Counter", "Count", "Ch", "XM", "YM"})
+
+
+def read_long(
+    grid: Grid, start: int, header: list[str], options: Options, y_axis: Literal["down"] | None
+) -> Batch:
+    check_size(grid.path, grid.path.stat().st_size, MAX_LOADED_BYTES)
+    axes = bare_axes(header)
+    positions = [axes[axis][0] for axis in "xyz"[: options.dimensions or 3] if axis in axes]
+    rows = list(body(grid, start, header, needed=max(positions) + 1))
+    if not rows:
+        raise InputError(f"{grid.path}: has a header but no specimens.")
+    cells = np.array([row for _, row in rows], dtype=object)
+    lines = np.array([line for line, _ in rows])
+    names = distinct_names(header)
+    columns = {
+        names[position]: np.array(grid.texts(cells[:, position]), dtype=object)
+        for position, name in enumerate(header)
+        if name and position not in positions and not (y_axis and name in _IMAGEJ_MEASURES)
+    }
+    if options.id_column is not None:
+        position = column_position(header, options.id_column, "--id-column", str(grid.path))
+        columns[names[position]] = np.array(grid.texts(cells[:, position]), dtype=object)
+    landmark_column = next((name for name in columns if LANDMARK_COLUMN.fullmatch(squeezed(name))), None)
+    keys = [names[position]] if options.id_column is not None else _specimen_columns(columns, landmark_column)
+    row_ids = ["_".join(parts) for parts in zip(*(columns[key] for key in keys), strict=True)]
+    points = numbers_in(grid, rows, cells, np.array(positions), names, row_ids)
+
+    if "" in row_ids:
+        raise InputError(f"{place(grid.path, lines[row_ids.index('')])}: the cell for {keys[0]!r} is empty.")
+    ids = list(dict.fromkeys(row_ids)) or None
+    specimen = _codes(row_ids) if keys else _split(grid, lines, columns.get(landmark_column or ""), options)
+    landmark_column = landmark_column or _naming_column(columns, keys, specimen)
+    if landmark_column is None:
+        coordinates, landmark_names = _by_order(grid, lines, points, specimen, ids), None
+    else:
+        labels = columns[landmark_column]
+        coordinates, landmark_names = _by_name(grid, lines, points, specimen, ids, labels)
+    used = [landmark_column, *(keys if len(keys) == 1 and id_rank(keys[0]) == 2 else [])]
+    table = _per_specimen(grid, {name: c for name, c in columns.items() if name not in used}, specimen)
+    return batch_of(grid.path, coordinates, ids, table=table, landmark_names=landmark_names, y_axis=y_axis)
+
+
+def _codes(cells: Array | list[str]) -> Array:
+    """Numbers for the distinct cells, in order of first appearance."""
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(cell, len(numbers)) for cell in cells])
+
+
+def _repeats(first: Array, second: Array) -> Array:
+    return np.asarray(pd.Series(first * (second.max() + 1) + second).duplicated())
+
+
+def _specimen_columns(columns: dict[str, Array], landmark_column: str | None) -> list[str]:
+    """The columns whose values tell specimens apart; none if the rows do not say."""
+    others = sorted((name for name in columns if name != landmark_column), key=lambda name: -id_rank(name))
+    codes = {name: _codes(columns[name]) for name in others}
+    grouping = [name for name in others if 3 * (codes[name].max() + 1) <= len(codes[name])]
+    if landmark_column is not None:
+        landmarks = _codes(columns[landmark_column])
+        several = len(landmarks) > landmarks.max() + 1
+        named = [name for name in grouping if id_rank(name) == 2]
+        fitting = [name for name in grouping if not _repeats(codes[name], landmarks).any()]
+        return (named or [name for name in fitting if several or id_rank(name)])[:1]
+
+    # Without landmark names, a specimen's rows must follow one another.
+    in_runs = [name for name in grouping if (np.diff(codes[name]) >= 0).all()]
+    named = [name for name in grouping if id_rank(name) == 2] or [n for n in in_runs if id_rank(n)]
+    if named:
+        return named[:1]
+    varying = [name for name in grouping if codes[name].max()]
+    if imagej := [name for name in varying if squeezed(name) in ("label", "slice", "frame")]:
+        return imagej
+    even = [name for name in varying if name in in_runs and np.ptp(np.bincount(codes[name])) == 0]
+    return sorted(even, key=lambda name: -codes[name].max())[:1]
+
+
+def _split(grid: Grid, lines: Array, labels: Array | None, options: Options) -> Array:
+    """Each row's specimen where no column says: by the count given, by repeated names or by blank lines."""
+    rows = np.arange(len(lines))
+    if options.landmark_count:
+        if len(lines) % options.landmark_count:
+            raise InputError(
+                f"{grid.path}: {len(lines):,} points do not make specimens of {options.landmark_count} landmarks."
+            )
+        return rows // options.landmark_count
+    if labels is not None:
+        cycle = len(set(labels))
+        is_cyclic = cycle >= 3 and len(labels) % cycle == 0 and (labels == labels[rows % cycle]).all()
+        return rows // cycle if is_cyclic else np.zeros_like(rows)
+    paragraphs = np.cumsum(np.diff(lines, prepend=lines[0]) > 1)
+    sizes = np.bincount(paragraphs)
+    return paragraphs if sizes.min() == sizes.max() >= 3 else np.zeros_like(rows)
+
+
+def _naming_column(columns: dict[str, Array], keys: list[str], specimen: Array) -> str | None:
+    """A column such as "name" that names each landmark once in each specimen."""
+    for name, cells in columns.items():
+        if name not in keys and squeezed(name) in ("name", "label", "id") and all(cells):
+            codes = _codes(cells)
+            if not _repeats(specimen, codes).any() and codes.max() < 2 * np.bincount(specimen).max() - 1:
+                return name
+    return None
+
+
+def _by_order(grid: Grid, lines: Array, points: Array, specimen: Array, ids: list[str] | None) -> Array:
+    sizes = np.bincount(specimen)
+    usual = int(np.bincount(sizes).argmax())
+    for odd in np.flatnonzero(sizes != usual)[:1]:
+        raise InputError(
+            f"{place(grid.path, lines[specimen == odd][0], ids[odd] if ids else None)}: has "
+            f"{counted(sizes[odd], 'landmark')}, but {usual} were expected, as in the other specimens."
+        )
+    return points[np.argsort(specimen, kind="stable")].reshape(len(sizes), usual, -1)
+
+
+def _by_name(
+    grid: Grid, lines: Array, points: Array, specimen: Array, ids: list[str] | None, labels: Array
+) -> tuple[Array, list[str] | None]:
+    names = in_landmark_order(list(dict.fromkeys(labels)))
+    if "" in names:
+        raise InputError(
+            f"{place(grid.path, lines[labels == ''][0])}: the landmark's name or number is empty."
+        )
+    landmark = _codes([*names, *labels])[len(names) :]
+    for row in np.flatnonzero(_repeats(specimen, landmark))[:1]:
+        raise InputError(
+            f"{place(grid.path, lines[row], ids[specimen[row]] if ids else None)}: landmark {labels[row]!r} "
+            "appears a second time. If another column tells specimens apart, name it with --id-column."
+        )
+    shape = int(specimen.max()) + 1, len(names)
+    coordinates = scattered(specimen, landmark, points, shape, grid.path)
+    if absent := shape[0] * shape[1] - len(points):
+        rarest = names[np.bincount(landmark).argmin()]
+        warn(
+            f"{grid.path}: {counted(absent, 'landmark')} without a row, such as {rarest!r}, read as missing."
+        )
+    return coordinates, None if counts_rows(names) else names
+
+
+def in_landmark_order(names: list[str]) -> list[str]:
+    """Numbered landmarks by number, however the rows were sorted; others as they come."""
+    numbered = len({name.rstrip("0123456789") for name in names}) == 1
+    return sorted(names, key=natural_key) if numbered else names
+
+
+def _per_specimen(grid: Grid, columns: dict[str, Array], specimen: Array) -> pd.DataFrame:
+    """The columns that describe specimens, not points. A label may stand on just one of the rows."""
+    table = {}
+    for name, cells in columns.items():
+        given = np.flatnonzero(cells != "")
+        values = np.full(specimen.max() + 1, "", dtype=object)
+        values[specimen[given]] = cells[given]
+        differing = given[values[specimen[given]] != cells[given]]
+        if not differing.size:
+            table[name] = values
+        elif len(set(specimen[differing])) < len(values) and not is_number(cells[differing[0]]):
+            odd = differing[0]
+            warn(
+                f"{grid.path}: column {name!r} was left out, because one specimen has both "
+                f"{cells[odd]!r} and {values[specimen[odd]]!r} in it."
+            )
+    return text_table(table)

@@ -1,0 +1,117 @@
+"""Matching landmarks by name, where their names mean something."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from shapelearn._errors import InputError, counted, listed, warn
+from shapelearn._io.text import squeezed
+from shapelearn._specimens import Specimens
+from shapelearn._types import Array
+
+# Prefixes with which people number landmarks on purpose.
+_DELIBERATE = frozenset({"", "l", "lm", "lmk", "landmark", "p", "pt", "point"})
+_SLICER_LABEL = re.compile(r".*-[0-9]+|")
+
+
+def _numbering(names: Sequence[str]) -> tuple[str, list[str]] | None:
+    """The prefix and the numbers, if every name is that prefix and a number."""
+    prefixes = {name.rstrip("0123456789") for name in names}
+    if len(prefixes) != 1 or prefixes & set(names):
+        return None
+    prefix = prefixes.pop()
+    return prefix, [name[len(prefix) :].lstrip("0") for name in names]
+
+
+def are_automatic(names: Sequence[str] | None) -> bool:
+    """Whether the names say nothing, like Slicer's "F-1", which counts the clicks, deleted ones too."""
+    if names is None or len(set(names)) < len(names):
+        return True
+    numbering = _numbering(names)
+    return (
+        numbering is not None
+        and numbering[0].endswith(("-", "_"))
+        and squeezed(numbering[0]) not in _DELIBERATE
+    )
+
+
+def _comparable(own: Sequence[str], wanted: Sequence[str]) -> tuple[Sequence[str], Sequence[str]] | None:
+    """Both lists in the form in which to compare them, or None if only the order can be trusted."""
+    if are_automatic(own) or are_automatic(wanted):
+        return None
+    ours, theirs = _numbering(own), _numbering(wanted)
+    if ours and theirs:
+        here, there = set(ours[1]), set(theirs[1])
+        nested = squeezed(ours[0]) == squeezed(theirs[0]) and (here < there or there < here)
+        return (ours[1], theirs[1]) if here == there or nested else None
+    plain = [squeezed(name) for name in own], [squeezed(name) for name in wanted]
+    return plain if all(len(set(names)) == len(names) for names in plain) else (own, wanted)
+
+
+def landmark_order(own: Sequence[str] | None, wanted: Sequence[str] | None, source: str) -> Array | None:
+    """For each wanted name its index among `own`, or -1; None if landmarks must be taken in order."""
+    if own is None or wanted is None or list(own) == list(wanted):
+        return None
+    comparable = _comparable(own, wanted)
+    if comparable is None:
+        if sorted(own) == sorted(wanted):
+            warn(
+                f"{source}: labels such as {own[0]!r} come in another order, but look automatic; kept as is."
+            )
+        return None
+    index = {name: position for position, name in enumerate(comparable[0])}
+    order = np.array([index.get(name, -1) for name in comparable[1]], dtype=int)
+    absent = np.flatnonzero(order < 0)
+    shared = len(order) - len(absent)
+    if len(own) == len(wanted) and ((order < 0) | (order == np.arange(len(order)))).all():
+        renamed = [(own[at], wanted[at]) for at in absent]
+        if all(any(map(_SLICER_LABEL.fullmatch, pair)) for pair in renamed):
+            return None
+        if shared < 3:
+            if not _numbering(own) and not _numbering(wanted):
+                warn(
+                    f"{source}: landmark names differ from those expected ({listed(wanted, 3)}); taken in order."
+                )
+            return None
+    if not shared:
+        return None
+    if absent.size:
+        warn(f"{source}: no landmark is named {listed(wanted[at] for at in absent)}; read as missing.")
+    if (extra := np.setdiff1d(np.arange(len(own)), order)).size:
+        warn(
+            f"{source}: left out landmarks whose names were not expected: {listed(own[at] for at in extra)}."
+        )
+    return order
+
+
+def reordered(specimens: Specimens, order: Array) -> Specimens:
+    coordinates = np.where(order[:, None] < 0, np.nan, specimens.coordinates[:, order])
+    wireframe = specimens.wireframe
+    if wireframe is not None:
+        moved_to = np.full(specimens.coordinates.shape[1], -1)
+        moved_to[order[order >= 0]] = np.flatnonzero(order >= 0)
+        wireframe = moved_to[wireframe][(moved_to[wireframe] >= 0).all(axis=1)]
+    return replace(specimens, coordinates=coordinates, wireframe=wireframe)
+
+
+def match_landmarks(specimens: Specimens, names: Sequence[str] | None) -> Specimens:
+    """The specimens with their landmarks in the order of `names`; one that they lack is NaN.
+
+    Landmarks whose names are absent, automatic or wholly different are taken in their order.
+
+    >>> found = Specimens(np.arange(6.0).reshape(1, 3, 2), landmark_names=["tail", "nose", "ear"])
+    >>> match_landmarks(found, ["nose", "ear", "tail"]).coordinates[0, :, 0]
+    array([2., 4., 0.])
+    """
+    if names is None:
+        return specimens
+    own, count = specimens.landmark_names, specimens.coordinates.shape[1]
+    order = landmark_order(own, names, specimens.source)
+    if order is None and count != len(names):
+        raise InputError(
+            f"{specimens.source}: has {counted(count, 'landmark')} ({listed(own or ['unnamed'], 3)}), but "
+            f"{len(names)} were expected ({listed(names, 3)}), and the names do not show which is which."
+        )
+    return replace(specimens if order is None else reordered(specimens, order), landmark_names=list(names))

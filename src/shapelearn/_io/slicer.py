@@ -1,0 +1,101 @@
+"""3D Slicer markups, as fcsv and as JSON. Coordinates come out in RAS."""
+
+import csv
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shapelearn._errors import InputError, listed, warn
+from shapelearn._io.batch import Batch, batch_of
+from shapelearn._io.numbers import to_numbers
+from shapelearn._io.options import Options
+from shapelearn._io.text import NoLandmarksError, excerpt, filled_lines, place, read_text
+from shapelearn._types import Array
+
+_USUAL_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
+_PLACED = "2"
+
+
+def read_fcsv(path: Path, options: Options) -> list[Batch]:
+    lines = filled_lines(read_text(path))
+    settings = {}
+    for _, line in lines:
+        if line.lstrip('"').startswith("#"):
+            key, _, value = line.replace('"', "").lstrip("# ").partition("=")
+            settings[key.strip().lower()] = value.strip(" \t,;")
+    heading = settings.get("columns", _USUAL_COLUMNS)
+    delimiter = max(",;\t", key=heading.count)
+    columns = [name.strip().lower() for name in heading.split(delimiter)]
+    if not {"x", "y", "z"} <= set(columns):
+        raise InputError(f"{path}: expected x, y and z among the columns, found {excerpt(heading)}.")
+
+    rows = [(n, line) for n, line in lines if not line.lstrip('"').startswith("#") and line.strip(",;")]
+    cells, names = [], []
+    for number, line in rows:
+        try:
+            fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error as error:
+            raise InputError(f"{place(path, number)}: {error}.") from None
+        row = dict(zip(columns, map(str.strip, fields), strict=False))
+        if not {"x", "y", "z"} <= set(row):
+            raise InputError(f"{place(path, number)}: expected x, y and z, found {excerpt(line)}.")
+        # Version 5 appends the point's status and one more field, which the header does not name.
+        status = fields[-2].strip() if len(fields) == len(columns) + 2 else _PLACED
+        cells.append([row[axis] if status not in ("0", "1", "3") else "" for axis in "xyz"])
+        names.append(row.get("label", ""))
+    points = to_numbers(cells, lambda index: place(path, rows[index // 3][0]))
+    return [_in_ras(path, points, names, settings.get("coordinatesystem", "RAS"))]
+
+
+def read_markups(path: Path, options: Options) -> list[Batch]:
+    try:
+        document = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: is not valid JSON: {error}.") from None
+    markups = document.get("markups") if isinstance(document, dict) else None
+    if not isinstance(markups, list) or not markups or not all(isinstance(m, dict) for m in markups):
+        raise NoLandmarksError(f"{path}: expected a 3D Slicer file with a list 'markups'.")
+    markup = _chosen(path, markups, options.markup)
+    points = markup.get("controlPoints", [])
+    if not isinstance(points, list) or not all(isinstance(point, dict) for point in points):
+        raise InputError(f"{path}: expected 'controlPoints' to be a list of points.")
+    cells = []
+    for number, point in enumerate(points, 1):
+        placed = str(point.get("positionStatus", "defined")).lower() == "defined"
+        position = point.get("position") if placed else [""] * 3
+        if not isinstance(position, list) or len(position) != 3:
+            raise InputError(
+                f"{path}, point {number}: expected three coordinates, found {excerpt(position)}."
+            )
+        cells.append([str(value) for value in position])
+    coordinates = to_numbers(cells, lambda index: f"{path}, point {index // 3 + 1}")
+    if markup.get("coordinateUnits") == "um":
+        coordinates /= 1000  # Other Slicer files are in millimetres.
+    names = [str(point.get("label") or "").strip() for point in points]
+    return [_in_ras(path, coordinates, names, str(markup.get("coordinateSystem", "LPS")))]
+
+
+def _chosen(path: Path, markups: list[dict[str, Any]], wanted: int | str | None) -> dict[str, Any]:
+    if len(markups) == 1:
+        return markups[0]
+    names = [str(markup.get("name", markup.get("type", "unnamed"))) for markup in markups]
+    for number, name in enumerate(names, 1):
+        if str(wanted) == str(number) or (wanted == name and names.count(name) == 1):
+            return markups[number - 1]
+    choices = listed(f"{number} ({name})" for number, name in enumerate(names, 1))
+    raise InputError(f"{path}: holds {len(markups)} markups. Choose one with --markup: {choices}.")
+
+
+def _in_ras(path: Path, points: Array, names: list[str], system: str) -> Batch:
+    if not len(points):
+        raise InputError(f"{path}: holds no points.")
+    if not re.fullmatch("0|1|RAS|LPS", system.upper()):
+        raise InputError(f"{path}: expected the coordinate system RAS or LPS, found {excerpt(system)}.")
+    if system.upper() in ("1", "LPS"):
+        points = points * [-1, -1, 1] + 0.0
+    if (unplaced := np.flatnonzero(np.isnan(points).any(axis=1))).size:
+        warn(f"{path}: points not placed, and so missing: {listed(names[i] or i + 1 for i in unplaced)}.")
+    return batch_of(path, points[None], landmark_names=names if any(names) else None)

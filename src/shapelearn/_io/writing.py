@@ -1,0 +1,253 @@
+"""Landmark files that read back equal."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from shapelearn._errors import InputError, listed, warn
+from shapelearn._files import PathLike, written_whole
+from shapelearn._io.batch import text_table
+from shapelearn._io.columns import LANDMARK_COLUMN, bare_axes, coordinate_columns, is_coordinate_name
+from shapelearn._io.long import in_landmark_order
+from shapelearn._io.morphologika import EMPTY_CELL, SECTION
+from shapelearn._io.nts import IDS_COMMENT, as_label
+from shapelearn._io.options import Options
+from shapelearn._io.table_output import write_csv, write_xlsx
+from shapelearn._io.text import squeezed
+from shapelearn._specimens import Specimens, scale_status, text_column
+from shapelearn._types import Array
+
+_BY_EXTENSION = {
+    ".tps": "tps",
+    ".nts": "nts",
+    ".dta": "nts",
+    ".txt": "morphologika",
+    ".csv": "wide",
+    ".xlsx": "xlsx",
+}
+# What each format holds, besides ids and landmarks.
+_HOLDS = {
+    "tps": {"labels", "scales", "curves"},
+    "nts": {"landmark names"},
+    "morphologika": {"labels", "wireframe"},
+    "wide": {"labels", "landmark names"},
+    "long": {"labels", "landmark names"},
+    "xlsx": {"labels", "landmark names"},
+}
+FORMATS = tuple(_HOLDS)
+
+
+def write(specimens: Specimens, path: PathLike, *, format: str | None = None) -> None:
+    """Write specimens, whole or not at all, with a warning about whatever the format cannot hold.
+
+    Parameters
+    ----------
+    specimens : Specimens
+    path : path
+    format : {"tps", "nts", "morphologika", "wide", "long", "xlsx"}, optional
+        By default from the extension: .tps, .nts, .txt (Morphologika), .csv (wide) or .xlsx (wide).
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write(Specimens([[[0, 0], [4, 0], [1, 2.5]]], ["a"]), f"{folder}/one.csv")
+    ...     print(Path(folder, "one.csv").read_text(), end="")
+    id,x1,y1,x2,y2,x3,y3
+    a,0.0,0.0,4.0,0.0,1.0,2.5
+    """
+    suffix = Path(path).suffix.lower()
+    kind = _BY_EXTENSION.get(suffix) if format is None else format.lower()
+    if kind not in _HOLDS:
+        unknown = (
+            f"the extension {suffix!r} names no format" if format is None else f"{format!r} is no format"
+        )
+        raise InputError(f"{path}: {unknown}. --format takes one of {listed(FORMATS)}.")
+    count, landmarks, _ = specimens.coordinates.shape
+    if not count or np.isinf(specimens.coordinates).any():
+        raise InputError(f"{path}: expected at least one specimen, and finite coordinates.")
+    if not landmarks and kind != "tps":
+        raise InputError(
+            f"{path}: only TPS holds curves without landmarks; --curve-points N uses the traced points."
+        )
+
+    if kind in _TEXT_FORMATS:
+        with written_whole(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
+            file.writelines(line + "\n" for line in _TEXT_FORMATS[kind](specimens, path))
+    else:
+        frame = (_long if kind == "long" else _wide)(specimens, path)
+        (write_xlsx if kind == "xlsx" or suffix == ".xlsx" else write_csv)(frame, path)
+    _warn_of_losses(specimens, path, kind)
+
+
+def _warn_of_losses(specimens: Specimens, path: PathLike, kind: str) -> None:
+    present = {
+        "labels": len(specimens.table.columns) > 0,
+        "landmark names": specimens.landmark_names is not None,
+        # Complete scales are in the coordinates already.
+        "scales": scale_status(specimens) == "partial",
+        "wireframe": specimens.wireframe is not None,
+        "curves": any(specimens.curves or []),
+    }
+    if lost := [name for name, has in present.items() if has and name not in _HOLDS[kind]]:
+        warn(f"{path}: the format {kind} cannot hold the {' or the '.join(lost)}, which were left out.")
+    if kind == "tps" and specimens.y_axis == "down":
+        warn(f"{path}: y points down in these data but up in TPS files; --y-axis up converts it.")
+
+
+def _labels(specimens: Specimens) -> dict[str, list[str]]:
+    return {str(name): text_column(specimens, name).tolist() for name in specimens.table.columns}
+
+
+def _one_line(texts: Iterable[str], path: PathLike, mend: Callable[[str], str] = str) -> list[str]:
+    """The texts without the characters that would end a line or a cell."""
+    given = list(texts)
+    safe = [mend(re.sub("[\0-\x1f\x85\u2028\u2029\ufeff]+", " ", text).strip()) for text in given]
+    if changed := [f"{old!r} as {new!r}" for old, new in zip(given, safe, strict=True) if old != new]:
+        warn(f"{path}: the format cannot hold some text as it is; wrote {listed(changed, 3)}.")
+    return safe
+
+
+def _rows(points: Array, missing: str, separator: str = " ") -> Iterator[str]:
+    for point in points.tolist():
+        row = separator.join(map(repr, point))
+        yield separator.join([missing] * len(point)) if "nan" in row else row
+
+
+def _tps(specimens: Specimens, path: PathLike) -> Iterator[str]:
+    X, curves = specimens.coordinates, specimens.curves or [[] for _ in specimens.ids]
+    negative = X[(X < 0).any(axis=2)]
+    if negative.size and (negative == -1).all():
+        warn(f"{path}: points at -1 will look missing in a TPS file; read it with --missing=none.")
+    # Among true negative values, -1 would not read back as missing.
+    missing = "NA" if negative.size else "-1"
+    scales = np.full(len(X), np.nan) if specimens.scales is None else specimens.scales
+    scales = np.ones(len(X)) if scale_status(specimens) == "scaled" else scales
+    labels = _labels(specimens)
+    images = _one_line(labels.pop("image", [""] * len(X)), path)
+    only_comments = list(labels) == ["comment"]
+    comments = _one_line(labels["comment"], path) if only_comments else [""] * len(X)
+    for row, name in enumerate(_one_line(specimens.ids, path)):
+        yield f"{'LM3' if X.shape[2] == 3 else 'LM'}={X.shape[1]}"
+        yield from _rows(X[row], missing)
+        if curves[row]:
+            yield f"CURVES={len(curves[row])}"
+        for curve in curves[row]:
+            yield f"POINTS={len(curve)}"
+            yield from _rows(curve, "NA")
+        if images[row]:
+            yield f"IMAGE={images[row]}"
+        yield f"ID={name}"
+        if np.isfinite(scales[row]):
+            yield f"SCALE={float(scales[row])!r}"
+        if labels and not only_comments:
+            # Other programs look for KEY= anywhere in a line.
+            described = json.dumps({column: cells[row] for column, cells in labels.items()})
+            yield "COMMENT=" + described.replace("=", r"\u003d")
+        elif comments[row]:
+            yield f"COMMENT={comments[row]}"
+
+
+def _nts(specimens: Specimens, path: PathLike) -> Iterator[str]:
+    X = specimens.coordinates
+    labels = [as_label(name) for name in specimens.ids]
+    if labels != specimens.ids:
+        yield IDS_COMMENT + json.dumps(specimens.ids)
+    code = -999
+    while (code == X).any():
+        code = 10 * code - 9
+    names = specimens.landmark_names
+    columns = _coordinate_header(specimens, path, as_label) if names else []
+    flag = f"1 {code}" if np.isnan(X).any() else "0"
+    yield f"1 {len(X)}L {X[0].size}{'L' if columns else ''} {flag} DIM={X.shape[2]}"
+    yield from labels
+    if columns:
+        yield " ".join(columns)
+    for points in X:
+        yield " ".join(_rows(points, str(code)))
+
+
+def _morphologika(specimens: Specimens, path: PathLike) -> Iterator[str]:
+    def plain(text: str) -> str:
+        return f"({text[1:-1]})" if SECTION.fullmatch(text) else text
+
+    for section, size in zip(
+        ("individuals", "landmarks", "dimensions"), specimens.coordinates.shape, strict=True
+    ):
+        yield from (f"[{section}]", str(size))
+    ids = _one_line(specimens.ids, path, lambda name: plain(name) or "_")
+    yield from ("[names]", *ids)
+    if labels := _labels(specimens):
+        names = _one_line(labels, path, plain)
+        # The tab shows that spaces do not separate columns.
+        yield from ("[labels]", "\t".join(names) + "\t" * (len(names) == 1), "[labelvalues]")
+        for row in zip(*(_one_line(cells, path, plain) for cells in labels.values()), strict=True):
+            yield "\t".join(cell or EMPTY_CELL for cell in row)
+    yield "[rawpoints]"
+    for name, points in zip(ids, specimens.coordinates, strict=True):
+        yield from (f"'{name}", *_rows(points, "NA", "\t"))
+    if specimens.wireframe is not None:
+        yield from ("[wireframe]", *_rows(specimens.wireframe + 1, "", "\t"))
+
+
+_TEXT_FORMATS = {"tps": _tps, "nts": _nts, "morphologika": _morphologika}
+
+
+def _coordinate_header(specimens: Specimens, path: PathLike, mend: Callable[[str], str] = str) -> list[str]:
+    """nose_x, nose_y, ... if the reader would make the same landmarks of them, and otherwise x1, y1, ..."""
+    _, landmarks, dimensions = specimens.coordinates.shape
+    axes = "xyz"[:dimensions]
+    if specimens.landmark_names:
+        names = _one_line(specimens.landmark_names, path, mend)
+        header = [f"{name}_{axis}" for name in names for axis in axes]
+        try:
+            found = coordinate_columns(header, Options(), str(path))
+        except InputError:
+            found = None
+        if found and not found.notes and np.ravel(found.positions).tolist() == list(range(len(header))):
+            return header
+        warn(
+            f"{path}: the landmark names ({listed(names, 3)}) would not read back as columns; wrote numbers."
+        )
+    return [f"{axis}{number}" for number in range(1, landmarks + 1) for axis in axes]
+
+
+def _described(specimens: Specimens, path: PathLike, is_reserved: Callable[[str], object]) -> pd.DataFrame:
+    """The ids and the table. A column that would be mistaken for one of ours gets another name."""
+    table = specimens.table.rename(columns=str)
+    if "id" in table and text_column(specimens, "id").tolist() == specimens.ids:
+        table = table.drop(columns="id")
+    renamed = {name: f"{name}_value" for name in table if squeezed(name) == "id" or is_reserved(name)}
+    if renamed:
+        warn(f"{path}: columns were renamed so as not to be misread: {listed(renamed.values())}.")
+    return pd.concat([text_table({"id": specimens.ids}), table.rename(columns=renamed)], axis=1)
+
+
+def _wide(specimens: Specimens, path: PathLike) -> pd.DataFrame:
+    header = _coordinate_header(specimens, path)
+    values = pd.DataFrame(specimens.coordinates.reshape(len(specimens), -1), columns=header)
+    return pd.concat([_described(specimens, path, is_coordinate_name), values], axis=1)
+
+
+def _long(specimens: Specimens, path: PathLike) -> pd.DataFrame:
+    count, landmarks, dimensions = specimens.coordinates.shape
+    if faulty := [repr(name) for name, times in Counter(specimens.ids).items() if times > 1 or not name]:
+        raise InputError(
+            f"{path}: a long table needs a distinct id for each specimen, unlike {listed(faulty)}."
+        )
+    names = specimens.landmark_names
+    if names and (len(set(names) - {""}) < landmarks or in_landmark_order(names) != names):
+        warn(f"{path}: the landmark names ({listed(names, 3)}) would not read back in order; wrote numbers.")
+        names = None
+    described = _described(
+        specimens, path, lambda name: bare_axes([name]) or LANDMARK_COLUMN.fullmatch(squeezed(name))
+    )
+    frame = described.iloc[np.repeat(np.arange(count), landmarks)].reset_index(drop=True)
+    frame["landmark"] = (names or list(range(1, landmarks + 1))) * count
+    frame[list("xyz"[:dimensions])] = specimens.coordinates.reshape(-1, dimensions)
+    return frame
