@@ -1,8 +1,8 @@
 """Thin-plate splines."""
 
 import numpy as np
-from scipy.linalg import null_space
-from scipy.spatial.distance import cdist
+from scipy.linalg import orth
+from scipy.spatial.distance import cdist, pdist
 from scipy.special import xlogy
 
 from shapelearn._geometry.preshapes import centred, centroids, norms
@@ -28,13 +28,19 @@ def thin_plate_spline(source: Array, target: Array, points: Array) -> Array:
 
 
 def bending_energy_matrix(reference: Array) -> Array:
-    """B (k, k): the spline from the reference to Y has a bending energy proportional to tr(YᵀBY)."""
-    bends = null_space(affine_terms(reference).T, rcond=1e-9)
-    if bends.shape[1] == 0:
+    """B (k, k): the spline from the reference, of about unit size, to Y has the bending energy tr(YᵀBY)."""
+    affine = orth(affine_terms(reference), rcond=1e-9)
+    if affine.shape[1] == len(reference):
         return np.zeros((len(reference), len(reference)))
-    # The pseudo-inverse copes with landmarks that coincide: the spline passes through their targets' mean.
-    inverse = np.linalg.pinv(bends.T @ spline_kernel(reference, reference) @ bends, 1e-13, hermitian=True)
-    return np.asarray(bends @ inverse @ bends.T)
+    kernel = spline_kernel(reference, reference)
+    kernel -= affine @ (affine.T @ kernel)
+    kernel -= (kernel @ affine) @ affine.T
+    # Filling the null space makes the matrix invertible, unless landmarks coincide.
+    filling = affine @ affine.T
+    kernel += filling
+    if pdist(reference).min() > 1e-5 * norms(centred(reference)) / len(reference) ** 0.5:
+        return np.asarray(np.linalg.inv(kernel) - filling)
+    return np.asarray(np.linalg.pinv(kernel, 1e-13, hermitian=True) - filling)
 
 
 def spline_kernel(first: Array, second: Array) -> Array:

@@ -1,0 +1,28 @@
+"""Checking real specimens, and preparing them for a classifier.
+
+The steps are transformers of (n, k, d) arrays, for `ShapeClassifier(preparation=[...])`, best in this order:
+`SelectLandmarks`, `MatchHandedness`, `EstimateMissing`, `SlideSemilandmarks`, `Symmetrize`,
+`RemoveAllometry`. Each leaves specimens in their own position and units, and treats each by itself once
+fitted. Landmark indices count from 0 and refer to the step's own input.
+"""
+
+from shapelearn.preparation._allometry import Allometry, RemoveAllometry, allometry
+from shapelearn.preparation._anova import Repeatability, repeatability
+from shapelearn.preparation._handedness import MatchHandedness
+from shapelearn.preparation._missing import EstimateMissing
+from shapelearn.preparation._selection import SelectLandmarks
+from shapelearn.preparation._sliding import SlideSemilandmarks
+from shapelearn.preparation._symmetry import Symmetrize
+
+__all__ = [
+    "Allometry",
+    "EstimateMissing",
+    "MatchHandedness",
+    "RemoveAllometry",
+    "Repeatability",
+    "SelectLandmarks",
+    "SlideSemilandmarks",
+    "Symmetrize",
+    "allometry",
+    "repeatability",
+]

@@ -1,0 +1,136 @@
+"""The change of shape with size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapelearn._errors import InputError
+from shapelearn._geometry.means import mean_preshape
+from shapelearn._geometry.preshapes import centred, flat, norms, preshapes, unit
+from shapelearn._geometry.tangent import tangent_vectors
+from shapelearn._types import Array
+from shapelearn._validation import check_landmarks, check_per_specimen, encode
+from shapelearn.preparation._anova import within_groups
+from shapelearn.preparation._consensus import poses_onto
+from shapelearn.preparation._step import Step
+
+_SAME_SIZE = 1e-3  # A standard deviation of log size that only rounding or superimposition leaves.
+
+
+@dataclass(frozen=True)
+class Allometry:
+    """How much of the variation in shape a regression on log size explains.
+
+    Attributes
+    ----------
+    total : float
+        The share, from 0 to 1, over all specimens. It includes differences between classes that go with size.
+    within : float or None
+        The share of the variation within classes that one common slope explains. None without classes.
+    chance : float
+        What an unrelated variable would explain on average: within classes where there are classes.
+    """
+
+    total: float
+    within: float | None
+    chance: float
+
+    def __str__(self) -> str:
+        within = "" if self.within is None else f", and {self.within:.1%} of that within classes"
+        return (
+            f"Size explains {self.total:.1%} of all variation in shape{within} "
+            f"(chance alone would explain {self.chance:.1%})."
+        )
+
+
+def allometry(X: ArrayLike, y: ArrayLike | None = None, *, sizes: ArrayLike | None = None) -> Allometry:
+    """Regress shape on log size, over all specimens and within classes.
+
+    Parameters
+    ----------
+    X : array of shape (n, k, d)
+    y : array of shape (n,), optional
+        Class labels.
+    sizes : array of shape (n,), optional
+        Defaults to the centroid sizes.
+
+    Examples
+    --------
+    >>> triangles = [[[0, 0], [size, 0], [0, size**1.1]] for size in (1, 2, 3, 4, 5)]
+    >>> print(allometry(triangles))
+    Size explains 100.0% of all variation in shape (chance alone would explain 25.0%).
+    """
+    landmarks = check_landmarks(X)
+    log_sizes = _log_sizes(landmarks) if sizes is None else _checked_logs(sizes, len(landmarks))
+    U = preshapes(landmarks)
+    shapes = flat(tangent_vectors(U, mean_preshape(U)))
+    codes = _class_codes(y, len(U))
+    total = _regression(shapes, log_sizes, np.zeros_like(codes))[1]
+    within = None if y is None else _regression(shapes, log_sizes, codes)[1]
+    return Allometry(total, within, 1 / (len(U) - int(codes.max()) - 1))
+
+
+class RemoveAllometry(Step):
+    """Give each specimen the shape that it would have at the average size; it keeps its own size.
+
+    The slope is that of shape on log centroid size, pooled within the classes of `fit(X, y)`, so that
+    differences between classes are not mistaken for growth. Without y, all specimens form one class.
+    Training and new specimens must be in the same units.
+
+    Attributes
+    ----------
+    mean_ : ndarray of shape (k, d)
+    slope_ : ndarray of shape (k, d)
+        The change of the mean shape per unit of log size.
+    log_size_ : float
+        The mean log centroid size of the training specimens.
+
+    Examples
+    --------
+    >>> triangles = [[[0, 0], [size, 0], [0, size**1.1]] for size in (1, 2, 4)]
+    >>> adjusted = RemoveAllometry().fit_transform(triangles)
+    >>> sides = np.linalg.norm(adjusted[:, 1:] - adjusted[:, :1], axis=2)
+    >>> (sides[:, 1] / sides[:, 0]).round(2)
+    array([1.07, 1.07, 1.07])
+    """
+
+    def _fit(self, X: Array, y: ArrayLike | None) -> None:
+        U, log_sizes = preshapes(X), _log_sizes(X)
+        self.mean_ = mean_preshape(U)
+        slope = _regression(flat(tangent_vectors(U, self.mean_)), log_sizes, _class_codes(y, len(X)))[0]
+        self.slope_ = slope.reshape(self.mean_.shape)
+        self.log_size_ = float(log_sizes.mean())
+
+    def _transform(self, X: Array) -> Array:
+        growth = (_log_sizes(X) - self.log_size_)[:, None, None] * self.slope_
+        vectors = tangent_vectors(preshapes(X), self.mean_) - growth
+        cosines = np.sqrt(np.maximum(1 - norms(vectors) ** 2, 0))
+        return poses_onto(X, self.mean_).undo(unit(vectors + cosines[:, None, None] * self.mean_))
+
+
+def _regression(shapes: Array, log_sizes: Array, codes: Array) -> tuple[Array, float]:
+    """The common slope within classes, and the share of the variation there that it explains."""
+    x, Y = within_groups(log_sizes[:, None], codes)[:, 0], within_groups(shapes, codes)
+    if x.std() < _SAME_SIZE:
+        raise InputError(
+            f"Allometry cannot be estimated: the specimens{' of each class' if codes.any() else ''} all have "
+            "the same size. Superimposed coordinates have lost their size; use the raw ones."
+        )
+    slope = x @ Y / (x @ x)
+    return slope, float((x @ x) * (slope @ slope) / max(np.vdot(Y, Y), 1e-20))
+
+
+def _class_codes(y: ArrayLike | None, count: int) -> Array:
+    return np.zeros(count, dtype=int) if y is None else encode(y, count, "y")[1]
+
+
+def _log_sizes(X: Array) -> Array:
+    return np.asarray(np.log(norms(centred(X))))
+
+
+def _checked_logs(sizes: ArrayLike, count: int) -> Array:
+    values = check_per_specimen(sizes, count, "sizes")
+    if values.dtype.kind not in "iuf" or not (np.isfinite(values) & (values > 0)).all():
+        raise InputError("sizes: expected positive numbers.")
+    return np.asarray(np.log(values))

@@ -1,0 +1,94 @@
+"""Procrustes ANOVA of repeated digitisations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from shapelearn._errors import InputError, counted
+from shapelearn._geometry.means import mean_preshape
+from shapelearn._geometry.preshapes import flat, preshapes
+from shapelearn._geometry.tangent import tangent_vectors
+from shapelearn._types import Array
+from shapelearn._validation import check_landmarks, encode
+
+
+@dataclass(frozen=True, eq=False)
+class Repeatability:
+    """How well repeated digitisations of an individual agree.
+
+    Attributes
+    ----------
+    value : float
+        The share of the variance in shape that lies among individuals: the intraclass correlation.
+        It is negative where replicates differ more than individuals do.
+    table : pandas.DataFrame
+        Rows "individuals" and "replicates"; columns df, sum_of_squares, mean_square and F. The degrees of
+        freedom count specimens; multiply them by the dimension of shape space for Goodall's.
+    per_landmark : ndarray of shape (k,)
+        The same share at each landmark. Superimposition spreads one landmark's error over the others.
+    """
+
+    value: float
+    table: pd.DataFrame
+    per_landmark: Array
+
+    def __str__(self) -> str:
+        among, within = self.table["df"]
+        worst = self.per_landmark.argmin()
+        return (
+            f"Repeatability is {self.value:.3f}: differences between replicates make up "
+            f"{min(1 - self.value, 1):.1%} of the variance in shape ({among + within + 1:,} digitisations "
+            f"of {among + 1:,} individuals). Landmark {worst + 1} repeats least "
+            f"({self.per_landmark[worst]:.3f})."
+        )
+
+
+def repeatability(X: ArrayLike, individuals: ArrayLike) -> Repeatability:
+    """Split the variance in shape into that among individuals and that between their replicates.
+
+    Parameters
+    ----------
+    X : array of shape (n, k, d)
+    individuals : array of shape (n,)
+        The individual that each row digitises. The numbers of replicates may differ.
+
+    Examples
+    --------
+    >>> triangles = [[[0, 0], [1, 0], [0, height]] for height in (1.0, 1.1, 2.0, 2.1)]
+    >>> round(repeatability(triangles, ["a", "a", "b", "b"]).value, 2)
+    0.99
+    """
+    U = preshapes(check_landmarks(X))
+    codes = encode(individuals, len(U), "individuals")[1]
+    counts = np.bincount(codes)
+    df = np.array([len(counts) - 1, len(U) - len(counts)])
+    if not df.all():
+        raise InputError(
+            "Repeatability needs at least two individuals, and one that was digitised more than once; found "
+            f"{counted(len(U), 'specimen')} of {counted(len(counts), 'individual')}."
+        )
+    shapes = flat(tangent_vectors(U, mean_preshape(U)))
+    errors = within_groups(shapes, codes)
+    parts = (shapes - errors - shapes.mean(axis=0), errors)
+    squares = np.stack([(part**2).sum(axis=0).reshape(U.shape[1:]).sum(axis=1) for part in parts])
+    # The effective number of replicates; their common number where all individuals have as many.
+    replicates = (len(U) - (counts**2).sum() / len(U)) / df[0]
+
+    def share(among: Array, within: Array) -> Array:
+        return np.asarray((among - within) / np.maximum(among + (replicates - 1) * within, 1e-24))
+
+    sums = squares.sum(axis=1)
+    means = sums / df
+    ratio = means[0] / means[1] if means[1] else np.inf
+    table = pd.DataFrame(
+        {"df": df, "sum_of_squares": sums, "mean_square": means, "F": [ratio, np.nan]},
+        index=["individuals", "replicates"],
+    )
+    return Repeatability(float(share(*means)), table, share(*(squares / df[:, None])))
+
+
+def within_groups(values: Array, codes: Array) -> Array:
+    """Rows (n, p) less the means of their groups."""
+    return np.asarray(values - pd.DataFrame(values).groupby(codes).mean().to_numpy()[codes])

@@ -1,0 +1,76 @@
+"""A normal model of how specimens vary about their mean, which says where a landmark is expected."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapelearn._geometry.preshapes import flat
+from shapelearn._types import Array
+from shapelearn.preparation._consensus import blocks, similarity_directions, superimposed
+
+_MOST_COMPONENTS = 40
+_LEAST_NOISE = 1e-6
+_FREE = 1e3  # A spread, in units of the noise, that leaves position, rotation and size unconstrained.
+
+
+@dataclass(frozen=True)
+class Variation:
+    """Superimposed specimens as mean + noise·(z·components + ε), with z and ε standard normal.
+
+    The mean is (k, d), the noise (k, 1) and the components (rank, k·d). The first components are the
+    similarity maps, so that it matters little on which landmarks a specimen was superimposed.
+    """
+
+    mean: Array
+    noise: Array
+    components: Array
+
+    def expected(self, aligned: Array) -> Array:
+        """The smooth part of each superimposed specimen, at all landmarks, from those that it has."""
+        residuals = flat((aligned - self.mean) / self.noise)
+        absent = np.isnan(residuals)
+        residuals[absent] = 0
+        V = self.components
+        gram, loads = V @ V.T + np.eye(len(V)), residuals @ V.T
+        z = loads @ np.linalg.inv(gram)
+        counts = absent.sum(axis=1)
+        for count in np.unique(counts[counts > 0]):
+            alike = np.flatnonzero(counts == count)
+            for block in blocks(len(alike), len(V) * (len(V) + count)):
+                rows = alike[block]
+                lost = V.T[np.nonzero(absent[rows])[1].reshape(-1, count)]
+                z[rows] = np.linalg.solve(gram - lost.swapaxes(1, 2) @ lost, loads[rows, :, None])[..., 0]
+        return np.asarray(self.mean + self.noise * (z @ V).reshape(aligned.shape))
+
+
+def fit_variation(X: Array, mean: Array, *, components: int = _MOST_COMPONENTS) -> Variation:
+    """The model of complete specimens: principal components, with Ledoit and Wolf's shrinkage."""
+    residuals = superimposed(X, mean) - mean
+    count, size = flat(residuals).shape
+    directions = np.empty((0, size))
+    noise = np.full((len(mean), 1), max(np.sqrt(np.mean(residuals**2)), _LEAST_NOISE))
+    if components and count > 2 and residuals.std() > _LEAST_NOISE:
+        # Each landmark has its own variance, which few specimens pull towards the common one.
+        noise = np.sqrt((np.mean(residuals**2, axis=2).sum(axis=0)[:, None] + 5 * noise**2) / (count + 5))
+        standard = flat(residuals / noise)
+        variances, axes = principal_axes(standard, components)
+        squares = (standard**2).sum(axis=1)
+        total, energy = squares.mean(), np.sum(variances**2)
+        shrinkage = (np.mean(squares**2) - energy) / count / max(energy - total**2 / size, 1e-12)
+        shrinkage = np.clip(shrinkage, max(1 / count, 1e-3), 1)
+        leftover = max(total - variances[: len(axes)].sum(), 0) / max(size - len(axes), 1)
+        floor = (1 - shrinkage) * leftover + shrinkage * total / size
+        excess = (1 - shrinkage) * np.maximum(variances[: len(axes)] - leftover, 0)
+        directions, noise = np.sqrt(excess / floor)[:, None] * axes, noise * np.sqrt(floor)
+    similarities = similarity_directions(mean) * np.repeat(_FREE * noise.mean() / noise, mean.shape[1])
+    return Variation(mean, noise, np.concatenate([similarities, directions]))
+
+
+def principal_axes(rows: Array, most: int) -> tuple[Array, Array]:
+    """All variances about zero, largest first, and the leading axes, from the smaller Gram matrix."""
+    wide = len(rows) < rows.shape[1]
+    values, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
+    values, vectors = values[::-1], vectors[:, ::-1]
+    kept = min(most, int((values > 1e-12 * values[0]).sum()))
+    axes = vectors[:, :kept].T
+    return values / len(rows), axes @ rows / np.sqrt(values[:kept, None]) if wide else axes
