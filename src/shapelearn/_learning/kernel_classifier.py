@@ -7,14 +7,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from shapelearn._errors import InputError
+from shapelearn._errors import InputError, warn
 from shapelearn._estimator import LandmarkEstimator
-from shapelearn._geometry.metric import metric_factor
-from shapelearn._geometry.preshapes import preshapes
 from shapelearn._learning.svm import feature_variance
 from shapelearn._types import Array
 from shapelearn._validation import check_landmarks, encode_labels
-from shapelearn.kernels._procrustes import ShapeKernel, bounded_blocks, fit_kernel
+from shapelearn.kernels._diagnosis import indefiniteness
+from shapelearn.kernels._procrustes import ShapeKernel, fit_kernel
 
 
 class KernelClassifier(ClassifierMixin, LandmarkEstimator, ABC):
@@ -38,13 +37,7 @@ class KernelClassifier(ClassifierMixin, LandmarkEstimator, ABC):
     def decision_function(self, X: ArrayLike) -> Array:
         """Scores (m, classes), highest for the predicted class; for two, (m,), positive for the second."""
         check_is_fitted(self)
-        landmarks = check_landmarks(X, like=self.specimens_.shape[1:])
-        blocks = bounded_blocks(len(landmarks), len(self.specimens_))
-        if len(blocks) > 1:  # An error from a block would name the wrong specimen.
-            preshapes(landmarks, metric_factor(self.metric_, *landmarks.shape[1:]))
-        return np.concatenate(
-            [self._decide(self.kernel_(landmarks[rows], self.specimens_)) for rows in blocks]
-        )
+        return self.kernel_.map_rows(self._decide, X, self.specimens_)
 
     def predict(self, X: ArrayLike) -> Array:
         """The class of each specimen in X, of shape (m, k, d)."""
@@ -73,5 +66,12 @@ class KernelClassifier(ClassifierMixin, LandmarkEstimator, ABC):
         )
         if not feature_variance(K) > 0:
             raise InputError("All specimens have the same shape, so their classes cannot be told apart.")
+        if kernel.may_be_indefinite(landmarks.shape[2]):
+            diagnosis = indefiniteness(K, conditional=True)
+            if diagnosis is not None:
+                warn(
+                    f"The {kernel.kind!r} kernel is indefinite on these 3D specimens, and is used as it is. "
+                    f"{diagnosis} kernel='auto' is always positive definite."
+                )
         self.classes_, self.kernel_ = classes, kernel
         return landmarks, codes, K

@@ -80,6 +80,12 @@ def check_positive(value: object, name: str) -> float:
     return float(value)
 
 
+def check_tolerance(value: object) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) < 1:
+        raise InputError(f"tolerance must be at least 0 and below 1, not {value!r}.")
+    return float(value)
+
+
 def check_count(value: object, name: str) -> int:
     if not isinstance(value, Integral) or int(value) < 1:
         raise InputError(f"{name} must be a positive integer, not {value!r}.")

@@ -1,5 +1,6 @@
 """Kernels between shapes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -73,7 +74,7 @@ def procrustes_kernel(
         return _with_gram(kernel, training, 1.0)[1]
     if kernel.lacks_gamma:
         # In blocks: a few rows against many training specimens must not need their whole matrix.
-        blocks = bounded_blocks(len(training), len(training))
+        blocks = _bounded_blocks(len(training), len(training))
         total = sum(kernel.squared_distances(training[rows], training).sum() for rows in blocks)
         kernel = kernel.scaled_to(total / len(training) ** 2, 1.0)
     return kernel(first, training)
@@ -93,9 +94,20 @@ class ShapeKernel:
     def __call__(self, X: Array, Y: Array) -> Array:
         return self.from_squared(self.squared_distances(X, Y))
 
+    def map_rows(self, function: Callable[[Array], Array], X: ArrayLike, training: Array) -> Array:
+        """Check new specimens, and apply a function to their kernel rows, a block at a time."""
+        landmarks = check_landmarks(X, like=training.shape[1:])
+        blocks = _bounded_blocks(len(landmarks), len(training))
+        if len(blocks) > 1:  # Raised from a block, this check's error would name the wrong specimen.
+            preshapes(landmarks, metric_factor(self.metric, *landmarks.shape[1:]))
+        return np.concatenate([function(self(landmarks[rows], training)) for rows in blocks])
+
     @property
     def lacks_gamma(self) -> bool:
         return self.gamma is None and self.kind not in ("polynomial", "power")
+
+    def may_be_indefinite(self, dimensions: int) -> bool:
+        return dimensions == 3 and self.kind in ("rbf", "polynomial", "power")
 
     def scaled_to(self, mean_squared: float, relative_gamma: float) -> "ShapeKernel":
         return replace(self, gamma=relative_gamma / (float(mean_squared) or 1))
@@ -115,8 +127,7 @@ class ShapeKernel:
             squared = unoriented_squared(U, V)
         else:
             return pairwise(U, None if Y is X else V)
-        squared[squared < _ROUNDING] = 0
-        return squared
+        return _without_rounding(squared, same=Y is X)
 
     def from_squared(self, values: Array) -> Array:
         """Overwrites the squared distances, so that one n × n matrix is all that is held."""
@@ -151,7 +162,7 @@ def fit_kernel(
     return _with_gram(kernel, X, check_positive(relative_gamma, "relative_gamma"))
 
 
-def bounded_blocks(rows: int, columns: int) -> list[slice]:
+def _bounded_blocks(rows: int, columns: int) -> list[slice]:
     """Blocks of rows whose kernel matrices are small."""
     return row_blocks(rows, 1 + _BLOCK_ENTRIES // columns)
 
@@ -168,6 +179,18 @@ def _checked_kernel(
         check_beta(beta),
         mean_shape(X, metric_factor(metric, *X.shape[1:])) if kind == "tangent" else None,
     )
+
+
+def _without_rounding(squared: Array, *, same: bool) -> Array:
+    """In place: like shapes at exactly zero, and a training matrix exactly symmetric."""
+    for rows in _bounded_blocks(*squared.shape):
+        block = squared[rows]
+        if same:
+            np.minimum(block, squared[:, rows].T, out=block)
+        block[block < _ROUNDING] = 0
+    if same:
+        np.fill_diagonal(squared, 0)
+    return squared
 
 
 def _with_gram(kernel: ShapeKernel, X: Array, relative_gamma: float) -> tuple[ShapeKernel, Array]:
