@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from fisher_reference import fisher_ratio
 from scipy.linalg import helmert
+from support import classes_of_shapes
 
-import shapelearn as sl
 from shapelearn._geometry.preshapes import preshapes, transformed
 from shapelearn._learning.fisher_objective import (
     diagonal_objective,
@@ -10,12 +11,11 @@ from shapelearn._learning.fisher_objective import (
     limited,
     logarithm_spectrum,
 )
-from support import classes_of_shapes
 
 ALPHA = 0.7
 
 
-def problem(diagonal, *, classes=3, per_class=6, **options):
+def problem(diagonal, *, exact=True, classes=3, per_class=6, **options):
     """Widely scattered classes of unequal size: there s_B is far from s_T − s_W, and the means matter."""
     X, y = classes_of_shapes(classes=classes, per_class=per_class, gap=0.5, noise=0.3, **options)
     X, y = X[1:], y[1:]
@@ -24,7 +24,7 @@ def problem(diagonal, *, classes=3, per_class=6, **options):
     objective = diagonal_objective if diagonal else full_objective
     counts = np.unique(y, return_counts=True)[1]
     point = np.random.default_rng(1).normal(0, 0.5, landmarks if diagonal else (landmarks - 1) ** 2)
-    return X, y, point, lambda parameters: objective(parameters, given, counts, ALPHA)
+    return X, y, point, lambda parameters: objective(parameters, given, counts, ALPHA, exact)
 
 
 def assert_gradient(objective, point):
@@ -44,20 +44,14 @@ class TestEveryKind:
             raw, vectors = logarithm_spectrum(point, 6, dimensions)
             learnt = vectors * np.exp(limited(raw)[0]) @ vectors.conj().T
             Q = helmert(7).T @ learnt @ helmert(7)
-        grand = sl.procrustes_mean(X, metric=Q)
-        within = between = 0
-        for label in set(y):
-            members = X[y == label]
-            mean = sl.procrustes_mean(members, metric=Q)
-            within += (sl.procrustes_distances(members, [mean], metric=Q) ** 2).sum()
-            between += len(members) * sl.procrustes_distances([mean], [grand], metric=Q).item() ** 2
         size = len(learnt)
         penalty = np.log(np.trace(learnt).real / size) - np.linalg.slogdet(learnt)[1] / size
-        assert objective(point)[0] == pytest.approx(np.log(within / between) + ALPHA * penalty, abs=1e-9)
+        assert objective(point)[0] == pytest.approx(ALPHA * penalty - np.log(fisher_ratio(X, y, Q)), abs=1e-9)
 
+    @pytest.mark.parametrize("exact", [True, False])
     @pytest.mark.parametrize("distance", [0, 1], ids=["at the identity", "away from it"])
-    def test_gradient_equals_finite_differences(self, dimensions, diagonal, distance):
-        *_, point, objective = problem(diagonal, dimensions=dimensions, landmarks=5)
+    def test_gradient_equals_finite_differences(self, dimensions, diagonal, distance, exact):
+        *_, point, objective = problem(diagonal, exact=exact, dimensions=dimensions, landmarks=5)
         assert_gradient(objective, distance * point)
 
 

@@ -50,7 +50,7 @@ class FisherMetric(TransformerMixin, LandmarkEstimator):
     restarts : int
         Random starts to try besides the identity; the best is kept. Local optima appear below α ≈ 1.
     max_iter : int
-        The most L-BFGS iterations for one start and one α.
+        The most iterations of one L-BFGS run. There is a run for each α on the way down from 10.
     random_state : int or None
         Seed of the restarts.
 
@@ -81,7 +81,7 @@ class FisherMetric(TransformerMixin, LandmarkEstimator):
 
     def __init__(
         self,
-        alpha: float = 2.0,
+        alpha: float = 3.0,
         *,
         diagonal: bool = False,
         restarts: int = 0,
@@ -99,10 +99,14 @@ class FisherMetric(TransformerMixin, LandmarkEstimator):
         self._check_parameters()
         landmarks = check_landmarks(X)
         search = _Search(landmarks, encode_labels(y, len(landmarks))[1], self.diagonal, self.max_iter)
-        *_, warm = search.along([*(alpha for alpha in _WAYPOINTS if alpha > self.alpha), self.alpha])
+        start = np.zeros(search.size)
+        for waypoint in _WAYPOINTS:
+            if waypoint > self.alpha:
+                start = search.approach(start, waypoint)
         rng = np.random.default_rng(self.random_state)
-        others = (search.descend(search.random_start(rng), self.alpha) for _ in range(self.restarts))
-        best = min([warm, *others], key=lambda result: result.fun)
+        starts = [start, *(search.random_start(rng) for _ in range(self.restarts))]
+        results = (search.finish(search.approach(start, self.alpha), self.alpha) for start in starts)
+        best = min(results, key=lambda result: (_is_steep(result, self.alpha), result.fun))
         self.metric_ = search.metric(best, self.alpha)
         self.ratio_ = float(np.exp(-search.objective(best.x, search.X, search.counts, 0)[0]))
         self.n_iter_ = int(best.nit)
@@ -130,8 +134,11 @@ def fisher_path(
     X: Array, codes: Array, alphas: Iterable[float], *, diagonal: bool = False
 ) -> Iterator[Array]:
     """The metric (k, k) for each α, each started from the one before: give the largest first."""
-    search, alphas = _Search(X, codes, diagonal, _MOST_ITERATIONS), list(alphas)
-    return map(search.metric, search.along(alphas), alphas)
+    search = _Search(X, codes, diagonal, _MOST_ITERATIONS)
+    start = np.zeros(search.size)
+    for alpha in alphas:
+        start = search.approach(start, alpha)
+        yield search.metric(search.finish(start, alpha), alpha)
 
 
 class _Search:
@@ -157,25 +164,25 @@ class _Search:
 
     def random_start(self, rng: np.random.Generator) -> Array:
         """Parameters whose log-eigenvalues have a spread of about 2."""
-        return rng.normal(0, 2 if self.diagonal else 2 / self.size**0.25, self.size)
+        return np.asarray(rng.normal(0, 2 if self.diagonal else 2 / self.size**0.25, self.size))
 
-    def descend(self, start: Array, alpha: float) -> Any:
+    def approach(self, start: Array, alpha: float) -> Array:
+        """Get near an optimum on the cheaper objective, which has no false optima to fall into on the way."""
+        return np.asarray(self._descend(start, alpha, exact=False, tolerance=1e-3).x)
+
+    def finish(self, start: Array, alpha: float) -> Any:
+        return self._descend(start, alpha, exact=True, tolerance=1e-5)
+
+    def _descend(self, start: Array, alpha: float, *, exact: bool, tolerance: float) -> Any:
         with one_blas_thread():  # On matrices this small, threads only wait for each other.
             return minimize(
                 self.objective,
                 start,
-                args=(self.X, self.counts, alpha),
+                args=(self.X, self.counts, alpha, exact),
                 jac=True,
                 method="L-BFGS-B",
-                options={"maxiter": self.max_iter, "ftol": 1e-10, "gtol": 1e-5},
+                options={"maxiter": self.max_iter, "ftol": tolerance**2, "gtol": tolerance},
             )
-
-    def along(self, alphas: Iterable[float]) -> Iterator[Any]:
-        start = np.zeros(self.size)
-        for alpha in alphas:
-            result = self.descend(start, alpha)
-            start = result.x
-            yield result
 
     def metric(self, result: Any, alpha: float) -> Array:
         raw, vectors = (result.x, None) if self.diagonal else logarithm_spectrum(result.x, *self.X.shape[1:])
@@ -202,14 +209,21 @@ def _check_scatters(U: Array, counts: Array) -> None:
         raise InputError("All classes have the same mean shape, so there is no difference to learn from.")
 
 
+def _is_steep(result: Any, alpha: float) -> bool:
+    return bool(np.abs(result.jac).max() > 1e-3 * (1 + alpha))
+
+
 def _warn_if_unsettled(result: Any, condition: float, alpha: float) -> None:
     if condition > _COLLAPSED:
         problem = (
-            f"heads for a singular matrix (its eigenvalues differ by a factor of {condition:.0e}), "
-            "which fits the training specimens far better than new ones. Raise alpha."
+            f"it heads for a singular matrix, with eigenvalues {condition:.0e} times apart. Raise alpha."
         )
-    elif not result.success and np.abs(result.jac).max() > 1e-4:
-        problem = f"did not converge in {counted(result.nit, 'iteration')}. Raise alpha or max_iter."
+    elif result.status == 1:
+        problem = f"it still moved after {counted(result.nit, 'iteration')}. Raise alpha or max_iter."
+    elif _is_steep(result, alpha):
+        # The optimiser calls this success. It happens where a mean flips between two equally good shapes.
+        problem = "it spreads the specimens so far that they have no clear mean. Raise alpha."
     else:
         return
-    warnings.warn(f"The Fisher metric at alpha={alpha:g} {problem}", ConvergenceWarning, stacklevel=4)
+    message = f"The Fisher metric did not converge at alpha={alpha:g}: {problem}"
+    warnings.warn(message, ConvergenceWarning, stacklevel=4)

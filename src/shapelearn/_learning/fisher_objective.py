@@ -2,6 +2,9 @@
 
 The parameters are the logarithm of Q. That keeps Q positive definite, and makes a step as long among small
 eigenvalues as among large ones. Specimens are sorted by class, and `counts` holds the sizes of the classes.
+
+With `exact`, s_B is eq. 15's. Without it, s_B is the total scatter less s_W: nearly the same for tight
+classes, but free of eq. 15's false optima, where scatter is so wide that class means lie far apart by chance.
 """
 
 from itertools import pairwise
@@ -20,11 +23,14 @@ NO_SCATTER = 1e-26  # The squared rounding of a preshape.
 _GENERATORS = np.cross(np.eye(3)[:, None], np.eye(3))  # Of the rotations about the three axes.
 
 
-def full_objective(parameters: Array, X: Array, counts: Array, alpha: float) -> tuple[float, Array]:
+def full_objective(
+    parameters: Array, X: Array, counts: Array, alpha: float, exact: bool = True
+) -> tuple[float, Array]:
     """Value and gradient for a full Q. X (n, p, d) is free of translation; there are p² parameters."""
     raw, vectors = logarithm_spectrum(parameters, *X.shape[1:])
     logs, slopes = limited(raw)
-    value, gradient = log_ratio(unit(transformed(X, np.exp(logs / 2)[:, None] * vectors.conj().T)), counts)
+    U = unit(transformed(X, np.exp(logs / 2)[:, None] * vectors.conj().T))
+    value, gradient = _log_ratio(U, counts, exact)
     penalty, penalty_gradient = _penalty(logs)
     # The derivative of a function of a matrix is made of divided differences of its eigenvalues.
     gaps = raw[:, None] - raw
@@ -35,17 +41,19 @@ def full_objective(parameters: Array, X: Array, counts: Array, alpha: float) -> 
     return value + alpha * penalty, (gradient.real + gradient.imag).ravel()
 
 
-def diagonal_objective(parameters: Array, X: Array, counts: Array, alpha: float) -> tuple[float, Array]:
+def diagonal_objective(
+    parameters: Array, X: Array, counts: Array, alpha: float, exact: bool = True
+) -> tuple[float, Array]:
     """Value and gradient for a weight per landmark. X is (n, k, d); there are k parameters."""
     logs, slopes = limited(parameters)
     weights = np.exp(logs)
     U = unit(np.sqrt(weights)[:, None] * (X - (weights / weights.sum())[None] @ X))
     if X.shape[1] > len(_columns(X)):
         basis = span(U)
-        value, gradient = log_ratio(transformed(U, basis), counts)
+        value, gradient = _log_ratio(transformed(U, basis), counts, exact)
         diagonal = np.vecdot(basis, gradient @ basis, axis=0)
     else:
-        value, gradient = log_ratio(U, counts)
+        value, gradient = _log_ratio(U, counts, exact)
         diagonal = gradient.diagonal()
     penalty, penalty_gradient = _penalty(logs)
     return value + alpha * penalty, slopes * (diagonal.real / 2 + alpha * penalty_gradient)
@@ -76,15 +84,21 @@ def scatters(U: Array, counts: Array) -> tuple[float, float]:
     return sum(mean.scatter for mean in classes), _between(classes, grand, counts)[0]
 
 
-def log_ratio(U: Array, counts: Array) -> tuple[float, Array]:
+def _log_ratio(U: Array, counts: Array, exact: bool) -> tuple[float, Array]:
     """log s_W − log s_B of preshapes (n, p, d), and its gradient (p, p) in E, where u becomes (I + E)·u."""
     classes, grand = _means(U, counts)
     within = sum(mean.scatter for mean in classes) + NO_SCATTER
-    between, by_class, by_grand = _between(classes, grand, counts)
-    between += NO_SCATTER
-    gradient = grand.pull_back(0, by_grand / -between) + np.concatenate(
-        [mean.pull_back(1 / within, force / -between) for mean, force in zip(classes, by_class, strict=True)]
-    )
+    # Each mean minimises its own scatter, whose gradient is therefore that with the mean held still.
+    by_within = np.concatenate([mean.scatter_gradient() for mean in classes])
+    if exact:
+        between, by_class, by_grand = _between(classes, grand, counts)
+        by_between = grand.pull_back(by_grand) + np.concatenate(
+            [mean.pull_back(force) for mean, force in zip(classes, by_class, strict=True)]
+        )
+    else:
+        between, by_between = grand.scatter - within, grand.scatter_gradient() - by_within
+    between = max(between, NO_SCATTER)
+    gradient = by_within / within - by_between / between
     gradient -= np.vecdot(flat(gradient), flat(U))[:, None, None] * U  # Preshapes keep their unit size.
     return float(np.log(within / between)), _columns(gradient).T @ _columns(U).conj()
 
@@ -113,13 +127,15 @@ class _PlanarMean:
         self.shape = as_real(self.mean)
         self.scatter = float(np.vdot(self.residuals, self.residuals).real)
 
-    def pull_back(self, weight: float, force: Array) -> Array:
-        """The gradient in the specimens of weight·scatter + ⟨force, mean⟩, up to their radial parts."""
+    def scatter_gradient(self) -> Array:
+        return as_real(2 * self.residuals)
+
+    def pull_back(self, force: Array) -> Array:
+        """The gradient of ⟨force, mean⟩ in the specimens, up to their radial parts."""
         others = self.vectors[:, :-1]
         gaps = np.maximum(self.values[-1] - self.values[:-1], 1e-12)
         adjoint = others @ (as_complex(force) @ others.conj() / gaps)
-        moved = self.products * adjoint + (self.Z @ adjoint.conj())[:, None] * self.mean
-        return as_real(2 * weight * self.residuals + moved)
+        return as_real(self.products * adjoint + (self.Z @ adjoint.conj())[:, None] * self.mean)
 
 
 class _SpatialMean:
@@ -132,7 +148,10 @@ class _SpatialMean:
         self.residuals = self.aligned - self.cosines[:, None, None] * self.shape
         self.scatter = float(np.vdot(self.residuals, self.residuals))
 
-    def pull_back(self, weight: float, force: Array) -> Array:
+    def scatter_gradient(self) -> Array:
+        return np.asarray(2 * self.residuals @ self.rotations.swapaxes(1, 2))
+
+    def pull_back(self, force: Array) -> Array:
         """As `_PlanarMean.pull_back`."""
         mean, aligned, cosines = self.shape, self.aligned, self.cosines[:, None, None]
         columns = _columns(aligned)
@@ -157,7 +176,7 @@ class _SpatialMean:
         hessian = LinearOperator((mean.size, mean.size), curvature, dtype=float)
         adjoint = cg(hessian, force.ravel(), rtol=1e-9)[0].reshape(mean.shape)
         moved = cosines * adjoint + mean @ responses(adjoint).swapaxes(1, 2)
-        return np.asarray((2 * weight * self.residuals + moved) @ self.rotations.swapaxes(1, 2))
+        return np.asarray(moved @ self.rotations.swapaxes(1, 2))
 
 
 _Mean = _PlanarMean | _SpatialMean
