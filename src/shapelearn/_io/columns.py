@@ -37,7 +37,8 @@ _SPELLINGS = [
 _PLAIN = re.compile(r"(x|l|lm|lmk|landmark|p|pt|point|coord|raw|rawcoord)?[0-9]+")
 _SEMILANDMARK = re.compile(r"(s|c|sl|slm|sm|semi|semilm|semilandmark|curve|outline)[0-9]+")
 _NOT_A_LANDMARK = re.compile(
-    r"(gps|utm|geo|map|site|plot|locality|location|offset|origin|centroid|scale|scalebar|ruler|b?box|crop|"
+    r"(gps|utm|geo|map|site|plot|trap|capture|collection|"
+    r"locality|location|offset|origin|centroid|scale|scalebar|ruler|b?box|crop|"
     r"roi|image|img|pixel|voxel|res|resolution|spacing|size|dim|mean|min|max|stage)(size|coords?)?[0-9]*"
 )
 
@@ -133,7 +134,9 @@ def _paired(header: list[str], options: Options, where: str) -> CoordinateColumn
             spelt.setdefault(key, name)
             found.setdefault(key, {}).setdefault(match["axis"].lower(), []).append(position)
     pairs = [key for key, axes in found.items() if "x" in axes and "y" in axes]
-    chosen = _landmark_keys(found, pairs, spelling)
+    chosen = pairs if options.landmark_count == len(pairs) else _landmark_keys(found, pairs, spelling)
+    if len({squeezed(key).rstrip("0123456789") for key in chosen}) == 1:
+        chosen = sorted(chosen, key=natural_key)
     if len(set(chosen) & set(pairs)) < 2:
         return None
 
@@ -152,7 +155,10 @@ def _paired(header: list[str], options: Options, where: str) -> CoordinateColumn
         columns.names = [spelt[key] for key in chosen]
     if others := sorted(set(pairs) - set(chosen), key=natural_key):
         left_out = listed(header[found[key][axis][0]] for key in others for axis in "xy")
-        columns.notes.append(f"the columns {left_out} were read as descriptors, not as landmarks")
+        columns.notes.append(
+            f"the columns {left_out} were read as descriptors; "
+            f"--landmark-count {len(pairs)} would make them landmarks"
+        )
     return columns
 
 
@@ -162,9 +168,13 @@ def _landmark_keys(
     """Which names are landmarks, in order. Descriptors such as gps_x and gps_y also come in pairs."""
     family = {key: squeezed(key).rstrip("0123456789") for key in found}
     plain = Counter(family[key] for key in pairs if _PLAIN.fullmatch(squeezed(key)))
-    if plain and max(plain.values()) >= max(2, len(pairs) / 4):
+    if plain and max(plain.values()) >= max(min(3, len(pairs)), len(pairs) / 4):
         main = plain.most_common(1)[0][0]
         keys = [key for key in found if family[key] == main and _PLAIN.fullmatch(squeezed(key))]
+        # A lone column is a fault among the landmarks, but far from their numbers, like y2020, a descriptor.
+        number = {key: int(squeezed(key)[len(main) :]) for key in keys}
+        last = max(number[key] for key in keys if len(found[key]) > 1)
+        keys = [key for key in keys if number[key] <= last + 1]
         semilandmarks = [key for key in pairs if _SEMILANDMARK.fullmatch(squeezed(key))]
         return sorted(keys, key=lambda key: natural_key(squeezed(key))) + semilandmarks
     keys = [key for key in pairs if not _NOT_A_LANDMARK.fullmatch(squeezed(key))]
@@ -173,9 +183,7 @@ def _landmark_keys(
     # LM1x, LM1_x and noseX all end in their axis.
     ending = {key: spelling[key] in (1, 2, 5) for key in keys}
     usual = Counter(ending.values()).most_common(1)[0][0]
-    keys = [key for key in keys if ending[key] == usual]
-    numbered_alike = len({family[key] for key in keys}) == 1
-    return sorted(keys, key=natural_key) if numbered_alike else keys
+    return [key for key in keys if ending[key] == usual]
 
 
 def _check_numbering(columns: CoordinateColumns, header: list[str], numbers: list[int]) -> None:

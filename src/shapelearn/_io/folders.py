@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -15,9 +14,9 @@ from shapelearn._files import PathLike
 from shapelearn._io.batch import Batch, cells_of, concatenate
 from shapelearn._io.coordinates import means_missing_by_minus_one, with_missing, with_y_axis
 from shapelearn._io.formats import parse
-from shapelearn._io.names import are_automatic, landmark_order, reordered
+from shapelearn._io.names import are_automatic, in_landmark_order, landmark_order, reordered
 from shapelearn._io.options import Options
-from shapelearn._io.text import NoLandmarksError, natural_key, stem
+from shapelearn._io.text import NoLandmarksError, natural_key, stem, tidied
 from shapelearn._specimens import Specimens
 
 _NEVER_LANDMARKS = re.compile(
@@ -61,13 +60,12 @@ def _files(given: list[Path], options: Options) -> list[_File]:
     sheet = None if options.sheet is None else Path(options.sheet).resolve()
     paths = []
     for path in given:
-        found = _walk(path) if path.is_dir() else []
-        paths += [file for file in found if file.resolve() != sheet] if path.is_dir() else [path]
+        paths += [file for file in _walk(path) if file.resolve() != sheet] if path.is_dir() else [path]
     parents = [Path(os.path.normpath(path.absolute().parent)) for path in paths]
-    top = given[0].absolute() if len(given) == 1 else os.path.commonpath(parents or ["/"])
+    top = given[0].absolute() if len(given) == 1 else os.path.commonpath(parents or [Path()])
     folders = [Path(os.path.relpath(parent, top)).as_posix() for parent in parents]
     files = [
-        _File(path, "" if folder == "." else unicodedata.normalize("NFC", folder))
+        _File(path, "" if folder == "." else tidied(folder))
         for path, folder in zip(paths, folders, strict=True)
     ]
     # The shortest form of name that tells the files apart.
@@ -190,7 +188,8 @@ def _shared_names(model: Specimens, parts: list[Specimens]) -> list[str] | None:
         part.landmark_names for part in parts if part.landmark_names and known & set(part.landmark_names)
     ]
     counts = Counter(name for names in related for name in names if name not in known)
-    return model.landmark_names + [name for name, count in counts.items() if count > len(parts) / 2]
+    others = [name for name, count in counts.items() if count > len(parts) / 2]
+    return in_landmark_order(model.landmark_names + others) if others else model.landmark_names
 
 
 def _warn_of_mixtures(title: str, parts: list[Specimens], whole: Specimens) -> None:

@@ -39,7 +39,8 @@ def parser_for(path: Path) -> Parser:
     if head.startswith("PK\x03\x04"):
         return read_table
     for signature, parser in _SIGNATURES:
-        if re.search(signature, head, re.IGNORECASE | re.MULTILINE):
+        found = re.search(signature, head, re.IGNORECASE | re.MULTILINE)
+        if found and head.count('"', 0, found.start()) % 2 == 0:  # Not a line inside a quoted cell.
             return parser
     return read_nts if is_nts(path, head) else read_table
 

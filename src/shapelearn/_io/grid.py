@@ -8,14 +8,17 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from shapelearn._errors import InputError
-from shapelearn._io.numbers import is_number
+from shapelearn._errors import InputError, warn
+from shapelearn._io.columns import id_rank
+from shapelearn._io.numbers import is_number, is_value
 from shapelearn._io.table_output import unguarded
-from shapelearn._io.text import NoLandmarksError, first_bytes, line_blocks, place
+from shapelearn._io.text import NoLandmarksError, excerpt, first_bytes, line_blocks, place
 from shapelearn._io.workbooks import worksheets
 
 Row = tuple[int, list[str]]
 HEAD_ROWS = 60
+_UNITS = frozenset({"-", "px", "pixel", "pixels", "m", "cm", "mm", "um", "µm", "g", "mg", "kg"})
+_TOTALS = frozenset({"total", "totals", "grand total"})
 
 
 @dataclass
@@ -120,19 +123,27 @@ def likely_header(grid: Grid) -> int:
 def header_at(grid: Grid, index: int) -> list[str]:
     """A row as column names. R leaves out the header cell above its row names."""
     names = grid.texts(grid.head[index][1])
+    if len(names) > 1 and names[0].startswith("#"):  # As NumPy writes a header.
+        names = (
+            names[1:] if grid.delimiter == " " and names[0] == "#" else [names[0].lstrip("# "), *names[1:]]
+        )
     below = [cells for _, cells in grid.head[index + 1 :]]
-    shifted = all(len(cells) == len(names) + 1 for cells in below) and any(c[-1].strip() for c in below)
-    if shifted and grid.delimiter is not None and len({cells[0] for cells in below}) == len(below):
-        return ["", *names]
-    return names
+    longer = all(len(cells) == len(names) + 1 for cells in below) and any(c[-1].strip() for c in below)
+    row_names = {cells[0] for cells in below}
+    plausible = len(row_names) == len(below) and (not id_rank(names[0]) or all(map(str.isdigit, row_names)))
+    return ["", *names] if longer and plausible and grid.delimiter is not None else names
 
 
 def body(grid: Grid, index: int, header: list[str], needed: int = 0) -> Iterator[Row]:
     """The rows from `index` on, as wide as the header. Cells may be absent only after the first `needed`."""
     width = len(header)
     heading = grid.head[index - 1][1] if index else None
-    for line, cells in grid.rows_from(index):
-        if cells == heading or (cells[0].startswith("#") and filled(cells) <= max(1, width // 3)):
+    has_units = 0 < index < len(grid.head) and _are_units(grid.texts(grid.head[index][1]))
+    for line, cells in grid.rows_from(index + (has_units and needed > 0)):
+        if cells == heading or (cells[0].startswith("#") and _is_comment(cells, width)):
+            continue
+        if needed and (cells[0].strip().lower() in _TOTALS or (len(cells) == 1 and _is_note(cells[0]))):
+            warn(f"{place(grid.path, line)}: skipped the row {excerpt(cells[0])}, which is no specimen.")
             continue
         if len(cells) != width:
             too_short = len(cells) < needed and grid.delimiter is not None
@@ -140,10 +151,27 @@ def body(grid: Grid, index: int, header: list[str], needed: int = 0) -> Iterator
                 hint = "" if too_short else " Is a separator or a decimal comma inside a cell without quotes?"
                 raise InputError(
                     f"{place(grid.path, line)}: expected {width} cells, found {len(cells)} in the row "
-                    f"that starts with {cells[0][:40]!r}.{hint}"
+                    f"that starts with {excerpt(cells[0])}.{hint}"
                 )
             cells = cells[:width] + [""] * (width - len(cells))
         yield line, cells
+
+
+def _are_units(cells: list[str]) -> bool:
+    words = {cell.strip("()[]").lower() for cell in cells} - {""}
+    # In a bare list of points, a row of dashes is a missing landmark.
+    return words <= _UNITS and (words != {"-"} or len(cells) > 3)
+
+
+def _is_comment(cells: list[str], width: int) -> bool:
+    """An id may start with # too."""
+    return len(cells) == 1 or (cells[0][1:2] in ("", " ") and (len(cells) != width or filled(cells) == 1))
+
+
+def _is_note(text: str) -> bool:
+    words = text.split()
+    is_prose = len(words) > 1 or not any(map(str.isalnum, text))
+    return is_prose and sum(map(is_value, words)) < min(2, len(words))
 
 
 def distinct_names(header: list[str]) -> list[str]:

@@ -15,6 +15,8 @@ from shapelearn._io.text import first_text, place, read_text, reading_files
 from shapelearn._io.wide import counts_rows
 from shapelearn._types import Array
 
+_SLIDER_COLUMNS = ("before", "slide", "after")
+
 
 def read_index_table(path: PathLike, columns: int | None = None) -> Array:
     """A table of landmark numbers as written, from 1, with the shape (rows, columns)."""
@@ -61,7 +63,11 @@ def _from_table(path: Path, columns: int | None) -> tuple[Array, list[str]]:
         columns != width and unnamed and (columns or counts_rows(leading))
     ):
         words, width = [row[1:] for row in words], width - 1
-    return to_numbers(words, lambda index: places[index // width]), places
+    values = to_numbers(words, lambda index: places[index // width])
+    names = [cell.strip().lower() for cell in header]
+    if sorted(names) == sorted(_SLIDER_COLUMNS) and width == 3:
+        values = values[:, [names.index(name) for name in _SLIDER_COLUMNS]]
+    return values, places
 
 
 def _is_data(words: list[str]) -> bool:

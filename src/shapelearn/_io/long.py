@@ -9,13 +9,14 @@ from shapelearn._errors import InputError, counted, warn
 from shapelearn._io.batch import Batch, batch_of, scattered, text_table
 from shapelearn._io.columns import LANDMARK_COLUMN, bare_axes, column_position, id_rank
 from shapelearn._io.grid import Grid, body, distinct_names
+from shapelearn._io.names import in_landmark_order
 from shapelearn._io.numbers import is_number
 from shapelearn._io.options import MAX_LOADED_BYTES, Options
-from shapelearn._io.text import check_size, natural_key, place, squeezed
+from shapelearn._io.text import check_size, place, squeezed
 from shapelearn._io.wide import counts_rows, numbers_in
 from shapelearn._types import Array
 
-_IMAGEJ_MEASURES = frozenset({"Area", "Mean", "Min", "Max", "StdDev", "Counter", "Count", "Ch", "XM", "YM"})
+_IMAGEJ_MEASURES = frozenset({"area", "mean", "min", "max", "stddev", "counter", "count", "ch", "xm", "ym"})
 
 
 def read_long(
@@ -33,7 +34,7 @@ def read_long(
     columns = {
         names[position]: np.array(grid.texts(cells[:, position]), dtype=object)
         for position, name in enumerate(header)
-        if name and position not in positions and not (y_axis and name in _IMAGEJ_MEASURES)
+        if name and position not in positions and not (y_axis and name.lower() in _IMAGEJ_MEASURES)
     }
     if options.id_column is not None:
         position = column_position(header, options.id_column, "--id-column", str(grid.path))
@@ -98,7 +99,8 @@ def _split(grid: Grid, lines: Array, labels: Array | None, options: Options) -> 
     if options.landmark_count:
         if len(lines) % options.landmark_count:
             raise InputError(
-                f"{grid.path}: {len(lines):,} points do not make specimens of {options.landmark_count} landmarks."
+                f"{grid.path}: {len(lines):,} points do not make specimens of "
+                f"{options.landmark_count} landmarks."
             )
         return rows // options.landmark_count
     if labels is not None:
@@ -107,7 +109,11 @@ def _split(grid: Grid, lines: Array, labels: Array | None, options: Options) -> 
         return rows // cycle if is_cyclic else np.zeros_like(rows)
     paragraphs = np.cumsum(np.diff(lines, prepend=lines[0]) > 1)
     sizes = np.bincount(paragraphs)
-    return paragraphs if sizes.min() == sizes.max() >= 3 else np.zeros_like(rows)
+    if sizes.min() == sizes.max() >= 3 or len(sizes) == 1:
+        return paragraphs
+    gap = place(grid.path, lines[sizes[0] - 1] + 1)
+    warn(f"{gap}: skipped a row without a point. If a landmark is missing there, write NA for it.")
+    return np.zeros_like(rows)
 
 
 def _naming_column(columns: dict[str, Array], keys: list[str], specimen: Array) -> str | None:
@@ -153,12 +159,6 @@ def _by_name(
             f"{grid.path}: {counted(absent, 'landmark')} without a row, such as {rarest!r}, read as missing."
         )
     return coordinates, None if counts_rows(names) else names
-
-
-def in_landmark_order(names: list[str]) -> list[str]:
-    """Numbered landmarks by number, however the rows were sorted; others as they come."""
-    numbered = len({name.rstrip("0123456789") for name in names}) == 1
-    return sorted(names, key=natural_key) if numbered else names
 
 
 def _per_specimen(grid: Grid, columns: dict[str, Array], specimen: Array) -> pd.DataFrame:

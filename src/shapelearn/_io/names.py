@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from shapelearn._errors import InputError, counted, listed, warn
-from shapelearn._io.text import squeezed
+from shapelearn._io.text import natural_key, squeezed
 from shapelearn._specimens import Specimens
 from shapelearn._types import Array
 
@@ -37,6 +37,12 @@ def are_automatic(names: Sequence[str] | None) -> bool:
     )
 
 
+def in_landmark_order(names: list[str]) -> list[str]:
+    """Numbered landmarks by number, however the rows were sorted; others as they come."""
+    numbered = len({name.rstrip("0123456789") for name in names}) == 1
+    return sorted(names, key=natural_key) if numbered else names
+
+
 def _comparable(own: Sequence[str], wanted: Sequence[str]) -> tuple[Sequence[str], Sequence[str]] | None:
     """Both lists in the form in which to compare them, or None if only the order can be trusted."""
     if are_automatic(own) or are_automatic(wanted):
@@ -63,7 +69,7 @@ def landmark_order(own: Sequence[str] | None, wanted: Sequence[str] | None, sour
         return None
     index = {name: position for position, name in enumerate(comparable[0])}
     order = np.array([index.get(name, -1) for name in comparable[1]], dtype=int)
-    absent = np.flatnonzero(order < 0)
+    absent = np.flatnonzero(order < 0).tolist()
     shared = len(order) - len(absent)
     if len(own) == len(wanted) and ((order < 0) | (order == np.arange(len(order)))).all():
         renamed = [(own[at], wanted[at]) for at in absent]
@@ -71,15 +77,13 @@ def landmark_order(own: Sequence[str] | None, wanted: Sequence[str] | None, sour
             return None
         if shared < 3:
             if not _numbering(own) and not _numbering(wanted):
-                warn(
-                    f"{source}: landmark names differ from those expected ({listed(wanted, 3)}); taken in order."
-                )
+                warn(f"{source}: no landmarks are named {listed(wanted, 3)}; they were taken in order.")
             return None
     if not shared:
         return None
-    if absent.size:
+    if absent:
         warn(f"{source}: no landmark is named {listed(wanted[at] for at in absent)}; read as missing.")
-    if (extra := np.setdiff1d(np.arange(len(own)), order)).size:
+    if extra := np.setdiff1d(np.arange(len(own)), order).tolist():
         warn(
             f"{source}: left out landmarks whose names were not expected: {listed(own[at] for at in extra)}."
         )

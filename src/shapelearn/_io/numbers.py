@@ -11,7 +11,7 @@ from shapelearn._types import Array
 
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "."})
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’\xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -52,30 +52,35 @@ def _written_numbers(texts: list[str], locate: Callable[[int], str]) -> Array:
             elif text.lower() not in BLANKS:
                 raise InputError(f"{locate(index)}: expected a number, found {excerpt(text)}.") from None
     if any("," in text for text in texts):
-        refuse_unclear_marks(texts, locate)
+        for index in with_thousands_mark(texts, locate):
+            values[index] = float(re.sub("[.,]", "", texts[index]))
     return values
 
 
-def refuse_unclear_marks(texts: Sequence[str], locate: Callable[[int], str]) -> None:
-    """Refuse 1,234 or 1.234 unless the other numbers show that its mark is the decimal one."""
-    unclear: dict[str, int] = {}
-    decimal_marks = set()
-    whole = 0
+def with_thousands_mark(texts: Sequence[str], locate: Callable[[int], str]) -> list[int]:
+    """Which of the texts like 1,234 or 1.234 are whole numbers. The others must show it, or it is refused."""
+    unclear: dict[str, list[int]] = {}
+    decimal_marks, thousands_marks, has_whole_numbers = set(), set(), False
     for index, text in enumerate(texts):
         if _EITHER_WAY.fullmatch(text):
-            unclear.setdefault(text[-4], index)
-        elif "," in text or "." in text:
-            decimal_marks.add("," if text.rfind(",") > text.rfind(".") else ".")
+            unclear.setdefault(text[-4], []).append(index)
+        elif "," in text and "." in text:
+            thousands_marks.add(min(",.", key=text.find))
+        elif ("," in text or "." in text) and len(text) > 1:
+            decimal_marks.add("," if "," in text else ".")
         else:
-            whole += len(text) > 1 and text.lstrip("-").isdigit()
-    for mark, index in unclear.items():
-        if decimal_marks != {mark} and (decimal_marks or whole or len(unclear) == 2):
+            has_whole_numbers |= len(text) > 2 and text.lstrip("-").isdigit()
+    if len(thousands_marks) == 1 and not thousands_marks & decimal_marks:
+        return unclear.get(thousands_marks.pop(), [])
+    for mark, (index, *_) in unclear.items():
+        if decimal_marks != {mark} and (decimal_marks or has_whole_numbers or len(unclear) == 2):
             text = texts[index]
             raise InputError(
                 f"{locate(index)}: {text!r} could mean {text.replace(mark, '')} or "
                 f"{text.replace(mark, '.')}. Save the numbers without thousands separators, "
                 "and with one kind of decimal mark."
             )
+    return []
 
 
 def to_count(text: str, limit: int, what: str, where: str) -> int:

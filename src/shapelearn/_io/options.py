@@ -1,6 +1,7 @@
 """What a caller may say about a file, and the limits on what a file may hold."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +21,7 @@ LAYOUTS = ("xyxy", "xxyy", "transposed")
 def as_texts(values: object) -> set[str]:
     """One value or several."""
     several = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    return {str(value).strip() for value in several}
+    return {unicodedata.normalize("NFC", str(value)).strip() for value in several}
 
 
 @dataclass(frozen=True)

@@ -121,7 +121,7 @@ def _best_match(
                 for key in (key for key in keys if key.stemmed == stemmed):
                     found = np.isin(sheet_prints, prints[key])
                     # Two counters match each other by accident, so a true name outweighs a number.
-                    weight = 10 * (found & ~digits).sum() + (found & digits).sum()
+                    weight = found.sum() + 9 * (found & ~digits).sum() * (key.column in (None, "image"))
                     candidates.append((weight, id_rank(column), -keys.index(key), (key, table, column)))
     best = max(candidates, key=lambda candidate: candidate[:3], default=None)
     if best is None or not best[0]:
@@ -185,9 +185,7 @@ def _merged(path: Path, names: list[str], columns: Columns) -> tuple[dict[str, i
     for name, column in conflicts:
         merged[column][rows[name]] = ""
     if conflicts:
-        warn(
-            f"{path}: repeated ids have conflicting values, which are left empty: {listed(conflicts.values())}."
-        )
+        warn(f"{path}: repeated ids have conflicting values, left empty: {listed(conflicts.values())}.")
     return rows, merged
 
 
@@ -211,15 +209,15 @@ def _report_unmatched(path: Path, source: str, batches: Iterable[Batch], join: J
         sentences.append(f"Without a specimen: {counted(len(spare), 'id')} ({listed(spare)}).")
     if sentences:
         warn(
-            f"{path}: the column {id_column!r} matches {total - lacking:,} of {total:,} specimens of {source} by "
-            f"{join.key.column or 'id'}. {' '.join(sentences)}{_suggestions(rowless, spare)}"
+            f"{path}: the column {id_column!r} matches {total - lacking:,} of {total:,} specimens "
+            f"of {source} by {join.key.column or 'id'}. {' '.join(sentences)}{_suggestions(rowless, spare)}"
         )
-    if (shared := [name for name, count in used.items() if count > 1]) and join.key.column is None:
-        warn(f"{path}: one row labels several specimens with the same id: {listed(shared)}.")
+    if (shared := [name for name, count in used.items() if count > 1]) and join.key.column in (None, "image"):
+        warn(f"{path}: one row labels several specimens with the same name: {listed(shared)}.")
 
 
 def _settle_shared(path: Path, batches: Iterable[Batch], join: Join) -> None:
-    """Columns that both files have are merged if they agree. Otherwise both are kept, and the user is told."""
+    """A column that both files have is merged if they agree; otherwise both are kept, with a warning."""
     for batch in batches if join.shared else ():
         specimens = batch.specimens
         from_sheet = join.cells(specimens)
@@ -229,6 +227,7 @@ def _settle_shared(path: Path, batches: Iterable[Batch], join: Join) -> None:
             if clash and name not in join.disputed:
                 join.disputed.add(name)
                 warn(
-                    f"{path}: the column {name!r} is in {specimens.source} too, and they disagree: {clash[0]!r} has "
-                    f"{clash[2]!r} here and {clash[1]!r} there. {name!r} is the sheet's; the other is '{own}_in_file'."
+                    f"{path}: the column {name!r} is in {specimens.source} too, and they disagree: "
+                    f"{clash[0]!r} has {clash[2]!r} here and {clash[1]!r} there. "
+                    f"{name!r} is now the sheet's; the other is '{own}_in_file'."
                 )

@@ -64,7 +64,7 @@ def read_markups(path: Path, options: Options) -> list[Batch]:
         raise InputError(f"{path}: expected 'controlPoints' to be a list of points.")
     cells = []
     for number, point in enumerate(points, 1):
-        placed = str(point.get("positionStatus", "defined")).lower() == "defined"
+        placed = str(point.get("positionStatus", "defined")).strip().lower() == "defined"
         position = point.get("position") if placed else [""] * 3
         if not isinstance(position, list) or len(position) != 3:
             raise InputError(

@@ -47,15 +47,13 @@ def _by_names(grid: Grid, options: Options) -> Iterable[Batch] | None:
         if cells[0].strip().lower() == "coords" and "x" in axes:
             return [read_deeplabcut(grid, index)]
         has_points = len(axes.get("x", [])) == len(axes.get("y", [])) == 1
-        by_landmark = any(LANDMARK_COLUMN.fullmatch(squeezed(name)) for name in header)
-        where = place(grid.path, line)
-        columns = None if has_points and by_landmark else coordinate_columns(header, options, where)
-        if columns is not None:
+        columns = coordinate_columns(header, options, place(grid.path, line))
+        if columns is not None and not (has_points and len(columns.positions) < 3):
             if len(axes.get("x", [])) > 1 and index:
                 _name_from_row_above(header, columns, grid.texts(grid.head[index - 1][1]))
             return _wide_or_transposed(grid, index + 1, header, columns, options)
         if has_points:
-            from_imagej = cells[0] == " " or {"Area", "Slice"} & set(header)
+            from_imagej = cells[0] == " " or {"area", "slice"} & set(map(str.lower, header))
             return [read_long(grid, index + 1, header, options, "down" if from_imagej else None)]
     return None
 
@@ -78,7 +76,7 @@ def _wide_or_transposed(
         undescribed = len(header) <= 1 + np.size(columns.positions)
         if not transposed and undescribed and re.match(r"[xX]\.", header[columns.positions[-1][0]]):
             raise InputError(
-                f"{grid.path}: columns such as {header[first]!r} could belong to a landmark or to a specimen. "
+                f"{grid.path}: columns such as {header[first]!r} could belong to a landmark or a specimen. "
                 "Give --layout xyxy if a row is a specimen, or --layout transposed if a row is a landmark."
             )
     if columns.notes:

@@ -42,6 +42,12 @@ def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("shapelearn.cp1252", _as_cp1252)
 
 
+def tidied(text: str) -> str:
+    """One spelling for text that looks the same: composed accents, plain spaces, no stray file marks."""
+    text = unicodedata.normalize("NFC", text)
+    return text.replace("\xa0", " ").replace("\ufeff", "").replace("\x1a", "")
+
+
 def check_size(path: Path, size: int, limit: int) -> None:
     if size > limit:
         raise InputError(f"{path}: holds {size:,} bytes; the limit for this format is {limit:,}.")
@@ -62,14 +68,14 @@ def _open_text(path: Path, newline: str | None = None) -> TextIO:
 def first_text(path: Path) -> str:
     """Enough of the file to tell its format, with any first line whole."""
     with _open_text(path) as file:
-        return file.readline(MAX_LINE_CHARACTERS) + file.read(65_536)
+        return tidied(file.readline(MAX_LINE_CHARACTERS) + file.read(65_536))
 
 
 def read_text(path: Path) -> str:
     """The whole file. A CR ends a line only where there is no LF: Slicer leaves them inside rows."""
     check_size(path, path.stat().st_size, MAX_LOADED_BYTES)
     with _open_text(path, newline="") as file:
-        text = file.read().rstrip("\x1a")
+        text = tidied(file.read())
     return text.replace("\r", "" if "\n" in text else "\n")
 
 
@@ -81,8 +87,7 @@ def line_blocks(path: Path) -> Iterator[list[str]]:
             rest = file.readline(MAX_LINE_CHARACTERS)
             if len(rest) == MAX_LINE_CHARACTERS:
                 raise InputError(f"{path}: a line is longer than the limit of {len(rest):,} characters.")
-            # Files joined end to end carry byte-order marks, and old ones an end-of-file mark, inside.
-            yield (block + rest).replace("\ufeff", "").replace("\x1a", "").removesuffix("\n").split("\n")
+            yield tidied(block + rest).removesuffix("\n").split("\n")
 
 
 def filled_lines(text: str, comments: tuple[str, ...] = ()) -> list[Line]:
@@ -105,7 +110,7 @@ def stem(name: str) -> str:
     bare = _EXTENSION.sub("", name)
     if bare != name or "\\" in name:
         bare = bare.replace("\\", "/").rpartition("/")[2].removeprefix("IMAGE=")
-    return unicodedata.normalize("NFC", bare.strip())
+    return tidied(bare.strip())
 
 
 def natural_key(name: str) -> list[tuple[int, str]]:

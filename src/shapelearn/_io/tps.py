@@ -85,7 +85,7 @@ def _scan(
     is_row = np.array([line != "" and line[0] != "#" for line in lines], dtype=bool)
     is_row[keyed] = False
     start = next((index for index in keyed if _RECORD_START.match(lines[index])), len(lines))
-    for index in np.flatnonzero(is_row[:start]):
+    for index in np.flatnonzero(is_row[:start]).tolist():
         if all(map(is_number, lines[index].split())):
             raise InputError(f"{place(path, first_line + index)}: expected LM= before the first coordinates.")
     is_row[:start] = False

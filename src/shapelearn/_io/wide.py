@@ -10,14 +10,14 @@ from shapelearn._errors import listed, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
 from shapelearn._io.columns import CoordinateColumns, column_position, id_rank
 from shapelearn._io.grid import Grid, Row, body, distinct_names
-from shapelearn._io.numbers import is_number, refuse_unclear_marks, to_numbers
+from shapelearn._io.numbers import is_number, to_numbers, with_thousands_mark
 from shapelearn._io.options import Options
 from shapelearn._io.text import place, squeezed
 from shapelearn._types import Array
 
 BLOCK_CELLS = 250_000
 _LABEL = re.compile("label|class|group|species|taxon|genus|sex|population|pop")
-_SUMMARIES = frozenset({"total", "totals", "sum", "mean", "average"})
+_SUMMARIES = frozenset({"sum", "mean", "average"})
 
 
 def read_wide(
@@ -51,8 +51,10 @@ def numbers_in(
 
     chosen = cells[:, positions]
     numbers = to_numbers(chosen, locate)
-    if grid.delimiter == ";":  # Where semicolons separate cells, a point may separate thousands.
-        refuse_unclear_marks([cell.strip() for cell in chosen.flat[:20_000]], locate)
+    if (
+        grid.delimiter == ";"
+    ):  # Here a point may separate thousands; this refuses a sample that leaves it open.
+        with_thousands_mark([cell.strip() for cell in chosen.flat[:20_000]], locate)
     return numbers
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from shapelearn._errors import InputError
 from shapelearn._io.options import MAX_LOADED_BYTES
+from shapelearn._io.text import tidied
 
 _MAX_EXPANSION = 200
 _MAX_ROWS = 1_048_576
@@ -54,10 +55,12 @@ def _text(cell: Any) -> str:
     value = cell.value
     if value is None:
         return ""
+    if isinstance(value, str):
+        return tidied(value)
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, int) and re.fullmatch("00+", cell.number_format):
         return str(value).zfill(len(cell.number_format))  # The id 007, as the sheet shows it.
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return str(value).removesuffix(".0")

@@ -12,9 +12,9 @@ import pandas as pd
 from shapelearn._errors import InputError, listed, warn
 from shapelearn._files import PathLike, written_whole
 from shapelearn._io.batch import text_table
-from shapelearn._io.columns import LANDMARK_COLUMN, bare_axes, coordinate_columns, is_coordinate_name
-from shapelearn._io.long import in_landmark_order
+from shapelearn._io.columns import LANDMARK_COLUMN, coordinate_columns, is_coordinate_name
 from shapelearn._io.morphologika import EMPTY_CELL, SECTION
+from shapelearn._io.names import in_landmark_order
 from shapelearn._io.nts import IDS_COMMENT, as_label
 from shapelearn._io.options import Options
 from shapelearn._io.table_output import write_csv, write_xlsx
@@ -159,7 +159,7 @@ def _nts(specimens: Specimens, path: PathLike) -> Iterator[str]:
     if labels != specimens.ids:
         yield IDS_COMMENT + json.dumps(specimens.ids)
     code = -999
-    while (code == X).any():
+    while np.any(code == X):
         code = 10 * code - 9
     names = specimens.landmark_names
     columns = _coordinate_header(specimens, path, as_label) if names else []
@@ -245,9 +245,9 @@ def _long(specimens: Specimens, path: PathLike) -> pd.DataFrame:
         warn(f"{path}: the landmark names ({listed(names, 3)}) would not read back in order; wrote numbers.")
         names = None
     described = _described(
-        specimens, path, lambda name: bare_axes([name]) or LANDMARK_COLUMN.fullmatch(squeezed(name))
+        specimens, path, lambda name: is_coordinate_name(name) or LANDMARK_COLUMN.fullmatch(squeezed(name))
     )
     frame = described.iloc[np.repeat(np.arange(count), landmarks)].reset_index(drop=True)
-    frame["landmark"] = (names or list(range(1, landmarks + 1))) * count
+    frame["landmark"] = [*(names or range(1, landmarks + 1))] * count
     frame[list("xyz"[:dimensions])] = specimens.coordinates.reshape(-1, dimensions)
     return frame
