@@ -6,18 +6,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.sparse.csgraph import minimum_spanning_tree
-from scipy.spatial.distance import cdist
 
-from shapelearn._geometry.means import mean_preshape
-from shapelearn._geometry.metric import centring_weights, metric_factor
+from shapelearn._geometry.means import mean_preshape, mean_shape
+from shapelearn._geometry.metric import metric_factor
+from shapelearn._report.guides import guide_links
 from shapelearn._specimens import Specimens
 from shapelearn._types import Array
 from shapelearn._validation import encode
+from shapelearn.plots._stage import upright_axes
 from shapelearn.plots._superimpositions import means_by_class, superimposed
 
 LEAST_SQUARES, LEARNT, RESISTANT = "Least squares", "Learnt metric", "Resistant fit"
-_MOST_GUIDED = 100  # More landmarks than this outline a shape by themselves.
+_ENOUGH_TO_ORIENT = 500
 
 
 class Collection:
@@ -39,8 +39,9 @@ class Collection:
         self.numbers = [int(number) for number in landmark_numbers]
         self.names = specimens.landmark_names or [str(number) for number in self.numbers]
         self.seed = seed
+        if self.dimensions == 3:
+            self.X = self.X @ upright_axes(mean_shape(self.X[self.sample(_ENOUGH_TO_ORIENT)]))
         self.factor = metric_factor(metric, self.landmarks, self.dimensions)
-        self._centring = centring_weights(metric, self.landmarks, self.dimensions)
         self.means = means_by_class(self.X, self.codes)
         self.average = mean_preshape(self.means)
         self.has_wireframe = specimens.wireframe is not None and len(specimens.wireframe) > 0
@@ -57,7 +58,7 @@ class Collection:
         if tuple(rows) not in self._fits:
             fits = {LEAST_SQUARES: superimposed(self.means[rows])}
             if self.factor is not None:
-                fits[LEARNT] = superimposed(self.metric_means[rows], self.factor, self._centring)
+                fits[LEARNT] = superimposed(self.metric_means[rows], self.factor)
             self._fits[tuple(rows)] = fits | {RESISTANT: superimposed(self.means[rows], resistant=True)}
         return self._fits[tuple(rows)]
 
@@ -75,10 +76,3 @@ class Collection:
 def as_seen(X: Array, specimens: Specimens) -> Array:
     """With y upwards, so that image coordinates are not drawn as their mirror image."""
     return X * np.array([1, -1]) if specimens.y_axis == "down" else X
-
-
-def guide_links(shape: Array) -> Array:
-    """The shortest tree through the landmarks, which stands in for a wireframe."""
-    if len(shape) > _MOST_GUIDED:
-        return np.empty((0, 2), dtype=int)
-    return np.transpose(minimum_spanning_tree(np.nan_to_num(cdist(shape, shape))).nonzero())

@@ -42,14 +42,21 @@ class Plate:
 
 
 def panel(name: str, draw: Callable[..., Axes], size: tuple[float, float], title: str = "") -> Panel:
-    """Call `draw(ax=...)` in the report's style, whatever the user's. `size` is the axes', in inches."""
+    """What `draw(ax=...)` draws on axes of that size, in inches. Labels and legends add to it."""
+
+    def fill(figure: Figure) -> None:
+        draw(ax=figure.add_axes((0, 0, 1, 1))).set_title(title, y=1, **literally([title]))
+
+    return Panel(name, svg_figure(name, fill, size), size[0] >= _WIDE_INCHES)
+
+
+def svg_figure(name: str, fill: Callable[[Figure], None], size: tuple[float, float]) -> str:
+    """Draw in the report's own style, whatever the user's settings, and leave those as they were."""
     with style.context(["default", _STYLE | {"svg.hashsalt": name}]), warnings.catch_warnings():
         # Text stays text, so it is the reader's fonts that matter.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure(figsize=size)
-        ax = figure.add_axes((0, 0, 1, 1))
-        draw(ax=ax)
-        ax.set_title(title, y=1, **literally([title]))
+        fill(figure)
         svg = io.StringIO()
         figure.savefig(svg, format="svg", bbox_inches="tight", metadata=_NO_METADATA)
-    return Panel(name, svg.getvalue(), size[0] >= _WIDE_INCHES)
+    return svg.getvalue()

@@ -8,7 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from shapelearn._geometry.rotations import rotations_by_svd
-from shapelearn._report.collection import as_seen, guide_links
+from shapelearn._learning.steps import usable
+from shapelearn._report.collection import as_seen
+from shapelearn._report.guides import guide_links
 from shapelearn._report.page import render
 from shapelearn._report.tables import Table
 from shapelearn._specimens import Specimens
@@ -53,7 +55,7 @@ def prediction_report(
     drawn = classified.loc[doubtful_first.index[:room]]
 
     def prepared(X: Array) -> Array:
-        return as_seen(model.prepare(X[:_MOST_MEMBERS]), specimens)
+        return as_seen(model.prepare(X[usable(X)][:_MOST_MEMBERS]), specimens)
 
     ranked = np.argsort(-drawn[columns].to_numpy(float), axis=1, kind="stable")[:, :_CANDIDATES]
     references = {

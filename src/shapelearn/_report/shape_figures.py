@@ -42,7 +42,7 @@ def _magnified(title: str, factor: int) -> str:
 
 
 def _size(data: Collection, scale: float = 1) -> tuple[float, float]:
-    return 3.2 * scale, (2.9 if data.dimensions == 2 else 4) * scale
+    return 3.2 * scale, (3.8 if data.dimensions == 2 else 5) * scale
 
 
 def _sampled(rows: Array, data: Collection) -> str:
@@ -74,7 +74,7 @@ def mean_plates(data: Collection, pair: Sequence[int]) -> list[Plate]:
     caption = (
         ("" if few else "The two classes that are hardest to tell apart. ")
         + "Least squares spreads a local difference over all landmarks. "
-        + ("The learnt metric lets unsteady landmarks count for less. " if LEARNT in fits else "")
+        + ("The learnt metric finds scale and rotation with its own weights. " if LEARNT in fits else "")
         + "The resistant fit matches the majority of landmarks and leaves the rest apart. Where a difference "
         "appears depends on the fit, so do not read the shift of a single landmark as biology."
         + (f" Differences are magnified {factor} times." if factor > 1 else "")
@@ -119,7 +119,7 @@ def _grids(data: Collection, codes: list[int]) -> Plate:
         panel(
             f"grid_{number}",
             partial(deformation_grid, start, end, magnify=factor, wireframe=links),
-            _size(data, 0.95),
+            _size(data, 0.95 if len(steps) == 2 else 0.72),
             _magnified(title, factor),
         )
         for number, (start, end, title) in enumerate(steps, 1)
@@ -148,7 +148,7 @@ def landmark_plate(data: Collection, values: dict[str, Array], tested: bool) -> 
     caption = (
         "Orange: the share of the squared distances among the class means, under the "
         f"{'learnt' if 'weight' in values else 'plain'} metric, that is lost when one landmark is dropped "
-        f"and the rest re-aligned. Most is lost without {listed(leaders)}. "
+        f"and the rest re-aligned. The leading landmarks are {listed(leaders)}. "
     )
     if "weight" in values:
         weights = values["weight"]
@@ -197,7 +197,7 @@ def ordination_plate(data: Collection, rows: Array, short: str, ordination: Ordi
     title = "Principal components" if short == "PC" else "Held-out canonical variates"
     name = title.lower().replace("-", "_").replace(" ", "_")
     many = FEW_CLASSES < len(data.classes) <= MOST_NAMED_CLASSES
-    size = (9, 6) if many else (3.6, 3.4) if len(ordination.names) == 2 else (3.6, 2.2)
+    size = (9, 7.5) if many else (3.8, 3.8) if len(ordination.names) == 2 else (3.6, 2.2)
     panels = [panel(name, partial(scores, ordination, labels), size)]
     for axis in range(len(ordination.names)):
         factor = magnification(axis_ends(ordination, axis))
@@ -205,7 +205,7 @@ def ordination_plate(data: Collection, rows: Array, short: str, ordination: Ordi
             panel(
                 f"shape_along_{short.lower()}{axis + 1}",
                 partial(shape_change, ordination, axis, magnify=factor, wireframe=data.links),
-                _size(data, 0.85),
+                _size(data, 0.8),
                 _magnified(f"Shape along {short} {axis + 1}", factor),
             )
         )

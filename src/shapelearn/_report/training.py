@@ -12,6 +12,7 @@ from shapelearn._evaluation.result import Evaluation, LandmarkSelection
 from shapelearn._geometry.distances import pairwise
 from shapelearn._io import table_to_csv
 from shapelearn._report import score_figures, shape_figures
+from shapelearn._report.answer import what_helped
 from shapelearn._report.collection import Collection
 from shapelearn._report.methods import methods_paragraph, references
 from shapelearn._report.page import render
@@ -104,6 +105,7 @@ def training_report(
         group=group,
         generated=generated,
         mistakes=errors.head(_NAMED_MISTAKES).to_dict("records"),
+        questions=what_helped(evaluation.comparisons, learnt=data.factor is not None, sized=model.use_size),
         warnings=warnings,
         notes=notes,
         selection=selection,

@@ -6,7 +6,6 @@ from typing import Any
 from shapelearn._report.collection import LEAST_SQUARES, Collection
 from shapelearn._report.shape_figures import magnification
 from shapelearn.plots._scores import MOST_NAMED_CLASSES
-from shapelearn.plots._stage import upright_axes
 
 _MOST_COORDINATES = 60_000  # For each way of fitting.
 
@@ -16,16 +15,11 @@ def viewer_data(data: Collection, pair: Sequence[int]) -> dict[str, Any]:
     room = min(MOST_NAMED_CLASSES, _MOST_COORDINATES // data.average.size)
     codes = sorted({*data.largest_classes(room), *pair})
     fits = data.superimpositions(codes)
-    average = fits[LEAST_SQUARES].mean(axis=0)
-    axes = upright_axes(average)
     shown = [codes.index(code) for code in pair]
     return {
         "classes": [str(name) for name in data.classes[codes]],
         "shown": shown,
-        "fits": [
-            {"name": name, "means": ((means - average.mean(axis=0)) @ axes).round(6).tolist()}
-            for name, means in fits.items()
-        ],
+        "fits": [{"name": name, "means": means.round(6).tolist()} for name, means in fits.items()],
         "links": data.links.tolist(),
         "names": data.names,
         "magnify": magnification(fits[LEAST_SQUARES][shown]),

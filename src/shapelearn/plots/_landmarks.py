@@ -131,10 +131,8 @@ def draw_discs(
     stage = Stage(ax, shape[None], wireframe)
     stage.lines(shape[stage.links], color=PALE)
     stage.points(shape, color=GREY, markersize=0.5 * stage.dot)
-    areas = (5.5 * stage.dot) ** 2 * values / (values.max() or 1)
-    for view in stage.projected(shape):
-        stage.ax.scatter(*view.T, s=areas, color=colour, alpha=0.45, linewidths=0, zorder=3, clip_on=False)
-    named = np.arange(len(shape)) if len(shape) <= _MOST_LABELS else np.argsort(-values)[:_LEADERS]
+    stage.discs(shape, (5.5 * stage.dot) ** 2 * values / (values.max() or 1), colour)
+    named = np.argsort(-values, kind="stable")[: None if len(shape) <= _MOST_LABELS else _LEADERS]
     stage.label(shape[named], [printable(index + 1 if names is None else names[index]) for index in named])
     stage.ax.margins(0.1)
     return stage.finish()

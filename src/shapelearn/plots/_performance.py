@@ -1,5 +1,7 @@
 """How well a classifier did on held-out specimens."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from shapelearn._errors import InputError
 from shapelearn._evaluation.result import Evaluation
-from shapelearn.plots._style import COLOURS, GREY, axes_or_new, literally, open_frame, printable
+from shapelearn.plots._style import COLOURS, GREY, PALE, axes_or_new, literally, open_frame, printable
 
 MOST_ROWS = 60
 ROOMY = 12
@@ -40,7 +42,7 @@ def confusion_matrix(evaluation: Evaluation, *, ax: Axes | None = None) -> Axes:
     ax = axes_or_new(ax)
     rows, columns = values.shape
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
-    ax.pcolormesh(*edges, np.ma.masked_equal(values, 0), cmap="Blues", vmin=-8, vmax=100)
+    ax.pcolormesh(*edges, np.ma.masked_equal(values, 0), cmap="Blues", vmin=-3, vmax=100)
     roomy = columns <= ROOMY
     size = "medium" if roomy else "x-small"
     for row, column in np.argwhere(values >= (1e-9 if roomy else 4.5)):
@@ -54,9 +56,17 @@ def confusion_matrix(evaluation: Evaluation, *, ax: Axes | None = None) -> Axes:
             ha="center",
             va="center",
         )
+    if not roomy:  # Rules that lead the eye from a cell to its names.
+        ax.hlines(edges[1][::5], -0.5, columns - 0.5, color=PALE, linewidth=0.4)
+        ax.vlines(edges[0][::5], -0.5, rows - 0.5, color=PALE, linewidth=0.4)
     true, predicted = ([printable(name) for name in names] for names in shares.axes)
-    text = literally(true + predicted) | {"fontsize": size}
-    slant = {"rotation": 45 if roomy else 90, "ha": "right", "va": "center", "rotation_mode": "anchor"}
+    text: dict[str, Any] = literally(true + predicted) | {"fontsize": size}
+    slant: dict[str, Any] = {
+        "rotation": 45 if roomy else 90,
+        "ha": "right",
+        "va": "center",
+        "rotation_mode": "anchor",
+    }
     ax.set_xticks(range(columns), predicted, **text, **slant)
     ax.set_yticks(range(rows), true, **text)
     ax.set(
@@ -93,8 +103,7 @@ def calibration(evaluation: Evaluation, *, ax: Axes | None = None) -> Axes:
         raise InputError("This model gives no probabilities, so there is no calibration to draw.")
     ax = axes_or_new(ax)
     ax.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=0.8)
-    ax.plot(table["confidence"], table["accuracy"], color=COLOURS[0], linewidth=0.8)
-    areas = 250 * table["count"] / table["count"].max()
+    areas = np.maximum(250 * table["count"] / table["count"].max(), 4)
     ax.scatter(table["confidence"], table["accuracy"], s=areas, color=COLOURS[0], clip_on=False, zorder=3)
     ax.set(
         xlabel="Stated probability", ylabel="Share that was right", xlim=(0, 1), ylim=(0, 1), aspect="equal"

@@ -52,8 +52,8 @@ def scores(ordination: Ordination, y: ArrayLike | None = None, *, ax: Axes | Non
     placed = np.isfinite(ordination.scores[:, 0])
     clouds = [ordination.scores[placed & (codes == code)] for code in range(len(classes))]
     names = [printable(name) for name in classes]
-    looks = [class_look(code) | {"linestyle": "none"} for code in range(len(classes))]
-    dots = {
+    looks: list[dict[str, Any]] = [class_look(code) | {"linestyle": "none"} for code in range(len(classes))]
+    dots: dict[str, Any] = {
         "markersize": 4.5 if count < 500 else 3,
         "markeredgewidth": 0,
         "alpha": 0.75 if count < 500 else 0.55,
@@ -70,14 +70,15 @@ def scores(ordination: Ordination, y: ArrayLike | None = None, *, ax: Axes | Non
         return ax
 
     few = len(classes) <= FEW_CLASSES
-    for code, (cloud, look) in enumerate(zip(clouds, looks, strict=True)):
+    for cloud, look in zip(clouds, looks, strict=True):
         ax.plot(*cloud.T, **look, **dots)
         if few and y is not None:
             _draw_hull(ax, cloud, look["color"])
-        elif not few and len(classes) <= MOST_NAMED_CLASSES and len(cloud):
-            _draw_badge(ax, np.median(cloud, axis=0), code + 1, look["color"])
+    if not few and len(classes) <= MOST_NAMED_CLASSES:
+        _draw_badges(ax, clouds, 0.034 * np.ptp(ordination.scores[placed], axis=0).max())
     if y is not None and len(classes) <= MOST_NAMED_CLASSES:
         add_legend(ax, names if few else [f"{code} {name}" for code, name in enumerate(names, 1)], looks)
+    ax.locator_params(nbins=6)
     ax.set_ylabel(ordination.names[1])
     ax.set_aspect("equal", adjustable="datalim")
     return ax
@@ -93,9 +94,23 @@ def _draw_hull(ax: Axes, cloud: Array, colour: str) -> None:
     ax.fill(*corners.T, facecolor=(colour, 0.07), edgecolor=(colour, 0.6), linewidth=0.7)
 
 
-def _draw_badge(ax: Axes, centre: Array, number: int, colour: str) -> None:
-    box: dict[str, Any] = {"boxstyle": "round,pad=0.15", "facecolor": ("white", 0.85), "edgecolor": colour}
-    ax.text(centre[0], centre[1], str(number), fontsize="x-small", ha="center", va="center", bbox=box)
+def _draw_badges(ax: Axes, clouds: list[Array], spacing: float) -> None:
+    """Each class's number, at the free place nearest to its median, to which a line leads."""
+    turns = np.arange(400)
+    spiral = 0.3 * spacing * np.sqrt(turns) * np.exp(2.4j * turns)
+    taken = np.empty(0, dtype=complex)
+    for code, cloud in enumerate(clouds):
+        if len(cloud) == 0:
+            continue
+        median = complex(*np.median(cloud, axis=0))
+        free = (np.abs(median + spiral[:, None] - taken) >= spacing).all(axis=1)
+        place = median + spiral[free.argmax()]
+        taken = np.append(taken, place)
+        box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": class_look(code)["color"]}
+        ax.plot(
+            [median.real, place.real], [median.imag, place.imag], color="black", linewidth=0.6, zorder=2.5
+        )
+        ax.text(place.real, place.imag, str(code + 1), fontsize="x-small", ha="center", va="center", bbox=box)
 
 
 def shape_change(

@@ -32,11 +32,15 @@ def check_wireframe(wireframe: ArrayLike | None, landmarks: int) -> Array:
     return links.astype(int)
 
 
-def upright_axes(shape: Array) -> Array:
-    """The rotation that lays a 3D shape's longest extents along x and y. 2D shapes stay as they are."""
-    if shape.shape[1] == 2:
-        return np.eye(2)
-    axes = np.linalg.svd(shape - shape.mean(axis=0), full_matrices=False)[2].T
+def upright_axes(shape: Array, slack: float = 0) -> Array:
+    """The rotation that lays a 3D shape's longest extents along x and y.
+
+    2D shapes stay as they are, and so do shapes that are upright to within `slack`, a share of their scatter.
+    """
+    scatter = np.cov(shape.T)
+    variances, axes = (part[..., ::-1] for part in np.linalg.eigh(scatter))
+    if len(scatter) == 2 or np.abs(scatter - np.diag(variances)).max() <= slack * variances.sum():
+        return np.eye(len(scatter))
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(3)])
     axes[:, 2] *= np.sign(np.linalg.det(axes))
     return np.asarray(axes)
@@ -52,11 +56,11 @@ class Stage:
         self.spatial = self.ax.name == "3d"
         if self.spatial and dimensions == 2:
             raise InputError("ax: these landmarks are 2D, but the axes are 3D.")
+        self.ax.set_axis_off()
         if self.spatial:
-            self.ax.set(xticklabels=[], yticklabels=[], zticklabels=[])
-        else:
-            self.ax.set_axis_off()
-        self.axes = upright_axes(shapes.mean(axis=0))
+            self.ax.view_init(elev=20, azim=20, vertical_axis="y")
+        # A round shape's principal axes are fickle; the slack lets related panels share one view.
+        self.axes = upright_axes(shapes.mean(axis=0), slack=0.12)
         upright = shapes @ self.axes
         low, high = upright.min(axis=(0, 1)), upright.max(axis=(0, 1))
         self.low, self.high = low - 0.06 * (high - low).max(), high + 0.06 * (high - low).max()
@@ -64,8 +68,9 @@ class Stage:
         self.views = [([0, 1, 2], np.zeros(3)) if self.spatial else ([0, 1], np.zeros(2))]
         self.size = (self.high - self.low)[:2]
         if dimensions == 3 and not self.spatial:
-            self.views.append(([0, 2], np.array([0, self.low[1] - self.high[2]])))
-            self.size[1] += self.high[2] - self.low[2]
+            gap = 0.15 * self.size[0]
+            self.views.append(([0, 2], np.array([0, self.low[1] - gap - self.high[2]])))
+            self.size[1] += gap + self.high[2] - self.low[2]
         self.shift = np.zeros(len(self.views[0][0]))
         self.dot = float(np.clip(22 / np.sqrt(landmarks), 1, 4.5))
 
@@ -78,6 +83,11 @@ class Stage:
         drawn = self.projected(points).reshape(-1, len(self.shift))
         look = {"marker": "o", "markersize": self.dot, "rasterized": len(drawn) > _MANY_POINTS} | look
         self.ax.plot(*drawn.T, **look | {"linestyle": "none", "markeredgewidth": 0})
+
+    def discs(self, points: Array, areas: Array, colour: str) -> None:
+        look = {"color": colour, "alpha": 0.45, "linewidths": 0, "zorder": 3, "clip_on": False}
+        for view in self.projected(points):
+            self.ax.scatter(*view.T, s=areas, **look, **({"depthshade": False} if self.spatial else {}))
 
     def lines(self, paths: Array, *, view: int | slice = slice(None), **look: Any) -> None:
         """Paths (m, points, d), as one line with gaps, which keeps files small."""
@@ -115,10 +125,21 @@ class Stage:
             self.lines(lines[::_POINTS_PER_CELL], view=view, **look)
 
     def label(self, points: Array, texts: Sequence[str]) -> None:
-        properties = literally(texts) | {"fontsize": "x-small", "ha": "left", "va": "bottom", "zorder": 5}
-        for view in self.projected(points) + 0.012 * (self.high - self.low).max():
-            for position, text in zip(view, texts, strict=True):
-                self.ax.text(*position, text, **properties)
+        """Put each text at a free corner of its point. Earlier ones choose first; some may find none."""
+        properties = literally(texts) | {"fontsize": "x-small", "zorder": 5}
+        letter = self.size.max() * np.array([0.017, 0.028])  # Roughly, on a panel of the usual size.
+        taken = np.empty((0, 4))
+        for view in self.projected(points):
+            for point, text in zip(view, texts, strict=True):
+                half = letter * np.array([len(text), 1]) / 2
+                for corner in np.array([[1, 1], [-1, 1], [1, -1], [-1, -1]]):
+                    anchor = point[:2] + 0.3 * letter[1] * corner
+                    centre = anchor + corner * half
+                    if (np.abs(taken[:, :2] - centre) >= taken[:, 2:] + half).any(axis=1).all():
+                        taken = np.vstack([taken, [*centre, *half]])
+                        ha, va = "left" if corner[0] > 0 else "right", "bottom" if corner[1] > 0 else "top"
+                        self.ax.text(*anchor, *point[2:], text, ha=ha, va=va, **properties)
+                        break
 
     def finish(self) -> Axes:
         self.ax.set_aspect("equal")

@@ -68,7 +68,7 @@ def _font_with(character: str) -> font_manager.FontEntry | None:
 
 def add_legend(ax: Axes, names: Sequence[str], looks: Sequence[dict[str, Any]]) -> None:
     """A legend below the axes and their labels, where it hides nothing."""
-    fitting = max(1, (58 if len(names) <= FEW_CLASSES else 110) // (max(map(len, names)) + 9))
+    fitting = max(1, (58 if len(names) <= FEW_CLASSES else 130) // (max(map(len, names)) + 9))
     rows = -(-len(names) // fitting)
     # Matplotlib leaves out labels that start with "_", so the names go in afterwards.
     legend = ax.legend(
@@ -76,7 +76,7 @@ def add_legend(ax: Axes, names: Sequence[str], looks: Sequence[dict[str, Any]]) 
         ["name"] * len(names),
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
-        borderaxespad=4 if ax.axison else 0.3,
+        borderaxespad=4.8 if ax.axison else 0.3,
         ncols=-(-len(names) // rows),
         frameon=False,
         fontsize="small",

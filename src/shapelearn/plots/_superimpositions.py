@@ -11,7 +11,7 @@ from shapelearn._errors import InputError
 from shapelearn._geometry.distances import paired
 from shapelearn._geometry.fits import fit_onto
 from shapelearn._geometry.means import mean_preshape, mean_shape
-from shapelearn._geometry.metric import centring_weights, metric_factor
+from shapelearn._geometry.metric import metric_factor
 from shapelearn._geometry.preshapes import preshapes
 from shapelearn._geometry.resistant import resistant_fit
 from shapelearn._geometry.rotations import rotated_onto
@@ -99,7 +99,8 @@ def class_means(
     X : array of shape (n, k, d)
     y : array of shape (n,)
     metric : array of shape (k, k) or (k,), optional
-        Takes the means, and fits them as `procrustes_fit` does, under this metric.
+        Takes the means, and finds their scale and rotation, under this metric. A learnt metric leaves the
+        translation open: it is chosen so that the median landmark does not move.
     resistant : bool
         Whether to fit them with `resistant_fit`.
     magnify : float
@@ -120,8 +121,7 @@ def class_means(
     if resistant and metric is not None:
         raise InputError("The resistant fit has no metric: give `metric` or `resistant`, not both.")
     factor = metric_factor(metric, *landmarks.shape[1:])
-    weights = centring_weights(metric, *landmarks.shape[1:])
-    means = superimposed(means_by_class(landmarks, codes, factor), factor, weights, resistant=resistant)
+    means = superimposed(means_by_class(landmarks, codes, factor), factor, resistant=resistant)
     return draw_means(ax, means, list(classes), wireframe, magnify)
 
 
@@ -131,12 +131,14 @@ def means_by_class(X: Array, codes: Array, factor: Array | None = None) -> Array
     return rotated_onto(means, preshapes(X[0]))[0]
 
 
-def superimposed(
-    means: Array, factor: Array | None = None, weights: Array | None = None, *, resistant: bool = False
-) -> Array:
+def superimposed(means: Array, factor: Array | None = None, *, resistant: bool = False) -> Array:
     """Means of unit size, fitted onto the most central of them, or the first of two."""
     target = means[paired(means, mean_preshape(means)).argmin() if len(means) > 2 else 0]
-    return resistant_fit(means, target) if resistant else fit_onto(means, target, factor, weights)
+    if resistant:
+        return resistant_fit(means, target)
+    fitted = fit_onto(means, target, factor)
+    # Centring by a metric's weights would pin down a heavy, discriminative landmark and shift all the rest.
+    return fitted if factor is None else fitted + np.median(target - fitted, axis=1, keepdims=True)
 
 
 def draw_means(

@@ -1,0 +1,37 @@
+"""Whether the learnt metric and size helped, in plain words."""
+
+import pandas as pd
+
+# For a rival: the verdict if the model beats it, if the difference is within noise, and if the model loses.
+_METRIC = (
+    "With its learnt metric, the model beats the plain Procrustes distance.",
+    "The learnt metric made no clear difference.",
+    "The plain Procrustes distance did better than the model with its learnt metric.",
+)
+_SIZE = {
+    "shape alone": ("Size helped.", "Size made no clear difference.", "Size did harm."),
+    "shape and size": (
+        "Adding size would do harm.",
+        "Adding size would make no clear difference.",
+        "Adding size would help, if all specimens are on one scale.",
+    ),
+}
+
+
+def what_helped(comparisons: pd.DataFrame, *, learnt: bool, sized: bool) -> list[tuple[str, str]]:
+    """A short verdict, which may be empty, and the figures behind it."""
+    answers = []
+    for row in comparisons.to_dict("records"):
+        verdicts = _METRIC if learnt and "Q = I" in row["name"] else _SIZE.get(row["name"], ("",) * 3)
+        answers.append(
+            (verdicts[1 if row["within_noise"] else 0 if row["difference"] > 0 else 2], row["sentence"])
+        )
+    if not learnt:
+        answers.append(("No metric was learnt.", ""))
+    elif not any(verdict in _METRIC for verdict, _ in answers):
+        answers.append(("The learnt metric was not compared with the plain one.", ""))
+    if not comparisons["name"].isin(_SIZE).any():
+        answers.append(
+            ("Size was used, but not tested." if sized else "Size was neither used nor tested.", "")
+        )
+    return answers
