@@ -1,0 +1,109 @@
+"""From held-out scores to probabilities, plausible classes and typicalities."""
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import log_softmax, softmax
+from scipy.stats import t as student
+
+from shapelearn._learning.shrinkage import means_by_code
+from shapelearn._types import Array
+
+COVERAGE = 0.9
+_SHARPNESS = 2.0  # Of the weights: between a plain average (0) and picking the best member (∞).
+
+
+def fit_sharpness(scores: Array, codes: Array) -> tuple[float, float]:
+    """The inverse temperature with the least log loss on held-out scores (n, classes), and that loss.
+
+    Classes count equally. As in Platt's method the targets stop short of certainty, so that a few specimens,
+    all identified correctly, do not give probabilities of 1.
+    """
+    count, classes = scores.shape
+    scores = scores - scores.mean(axis=1, keepdims=True)
+    spread = float(scores.std()) or 1.0
+    scores = scores / spread
+    weights = 1 / np.bincount(codes)[codes]
+    weights *= count / weights.sum()
+    doubt = 1 / (count + 2)
+    targets = np.eye(classes)[codes] * (1 - doubt) + doubt / classes
+
+    def slope(log_sharpness: float) -> float:
+        return float(
+            weights @ np.sum((softmax(np.exp(log_sharpness) * scores, axis=1) - targets) * scores, 1)
+        )
+
+    # The loss is convex. The lower bound keeps the ranking of classes even where the scores are useless.
+    low, high = np.log(1e-3), np.log(1e4)
+    best = low if slope(low) >= 0 else high if slope(high) <= 0 else brentq(slope, low, high, xtol=1e-10)
+    loss = -weights @ np.sum(targets * log_softmax(np.exp(best) * scores, axis=1), axis=1)
+    return float(np.exp(best) / spread), float(loss)
+
+
+def member_weights(losses: Array, count: int) -> Array:
+    """Weights from summed log losses, whose differences are noisy in proportion to √count."""
+    return np.asarray(softmax(-_SHARPNESS * losses / np.sqrt(count)))
+
+
+def averaged(scores: list[Array], sharpness: Array, weights: Array, priors: Array) -> Array:
+    """The members' calibrated probabilities, averaged and then given the priors."""
+    equal = np.tensordot(weights, softmax(sharpness[:, None, None] * np.stack(scores), axis=2), axes=1)
+    weighted = equal * priors
+    return np.asarray(weighted / weighted.sum(axis=1, keepdims=True))
+
+
+def conformal_threshold(true_class_probabilities: Array) -> float:
+    """The probability that a new specimen's own class reaches in `COVERAGE` of cases."""
+    rank = int((1 - COVERAGE) * (len(true_class_probabilities) + 1) + 1e-9)
+    return float(np.sort(true_class_probabilities)[rank - 1]) if rank else 0.0
+
+
+def plausible_classes(probabilities: Array, threshold: Array) -> Array:
+    """The conformal sets as a mask. An empty set becomes the likeliest classes that make up the coverage."""
+    plausible = probabilities >= threshold
+    empty = ~plausible.any(axis=1)
+    descending = -np.sort(-probabilities[empty], axis=1)
+    last = np.argmax(np.cumsum(descending, axis=1) >= COVERAGE, axis=1)
+    plausible[empty] = probabilities[empty] >= descending[np.arange(len(last)), last, None]
+    return plausible
+
+
+def typicalities(distances: Array, held_out: Array) -> Array:
+    """The share of known specimens that lie farther from every class, from their sorted held-out distances.
+
+    Beyond the farthest, a log-normal tail takes over; else few specimens could never call one unknown.
+    """
+    count = len(held_out)
+    logs, known = np.log(distances + 1e-300), np.log(held_out + 1e-300)
+    shares = np.interp(logs, known, np.arange(count, 0, -1) / (count + 1), left=1)
+    beyond = logs > known[-1]
+    if count > 1:
+        tail = student(count - 1, known.mean(), max(known.std(ddof=1), 1e-3) * np.sqrt(1 + 1 / count))
+        shares[beyond] *= tail.sf(logs[beyond]) / max(tail.sf(known[-1]), 1e-300)
+    return np.asarray(shares)
+
+
+def _evidence(probabilities: Array) -> Array:
+    logs = np.log(probabilities + 1e-300)
+    return np.asarray(logs - logs.mean(axis=1, keepdims=True))
+
+
+def correlation_within_groups(probabilities: Array, codes: Array, groups: Array | None) -> float:
+    """How alike the held-out evidence of a group's specimens is; 1 where the groups cannot show it."""
+    if groups is None:
+        return 1.0
+    codes, groups = (np.unique(values, return_inverse=True)[1] for values in (codes, groups))
+    counts = np.bincount(groups)
+    evidence = _evidence(probabilities)
+    residuals = evidence - means_by_code(evidence, codes)[codes]
+    freedom = len(codes) - len(counts)
+    if np.sum(counts > 1) < 10 + codes.max() or not residuals.any():
+        return 1.0
+    within = np.sum((residuals - means_by_code(residuals, groups)[groups]) ** 2) / freedom
+    return float(np.clip(1 - within * (len(codes) - codes.max() - 1) / np.sum(residuals**2), 0, 1))
+
+
+def pooled(probabilities: Array, groups: Array, priors: Array, correlation: float) -> Array:
+    """One row per group code. m correlated specimens count as m / (1 + (m − 1)·ρ) independent ones."""
+    counts = np.bincount(groups)[:, None]
+    evidence = means_by_code(_evidence(probabilities / priors), groups)
+    return np.asarray(softmax(evidence * counts / (1 + (counts - 1) * correlation) + np.log(priors), axis=1))

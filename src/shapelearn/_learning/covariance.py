@@ -1,0 +1,130 @@
+"""The within-class covariance of tangent coordinates, shrunk towards a spatially local one.
+
+Landmarks that lie close together vary together, and each has its own noise in each direction. Few specimens
+estimate that well, but not the covariances between distant landmarks. So the target of the shrinkage is the
+sample covariance, tapered by the distance between landmarks in the mean shape.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.spatial.distance import cdist
+
+from shapelearn._learning.shrinkage import Shrunk, ledoit_wolf_amount, spectrum
+from shapelearn._types import Array
+
+_REACH = 0.7  # Of the taper, in root-mean-square distances from the centroid.
+_NUGGET = 0.1  # Independent noise, as a share of a typical coordinate's variance.
+_LARGEST_PATCH = 128  # Landmarks. Larger configurations are cut up, which keeps the cost linear in k.
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """Whitens by a block-diagonal covariance; a column in no block is only rescaled."""
+
+    columns: list[Array]
+    inverse_roots: list[Array]
+    scales: Array
+
+    def apply(self, rows: Array) -> Array:
+        result = rows * self.scales
+        for columns, root in zip(self.columns, self.inverse_roots, strict=True):
+            result[:, columns] = result[:, columns] @ root
+        return np.asarray(result)
+
+    def transposed(self, rows: Array) -> Array:
+        result = rows.copy()
+        for columns, root in zip(self.columns, self.inverse_roots, strict=True):
+            result[:, columns] = result[:, columns] @ root.T
+        return np.asarray(result * self.scales)
+
+
+@dataclass(frozen=True, eq=False)
+class Whitener:
+    """Maps features to coordinates in which the shrunk covariance is the identity."""
+
+    target: Target
+    rest: Shrunk
+    scale: float
+
+    def apply(self, rows: Array) -> Array:
+        return self.scale * self.rest.apply(self.target.apply(rows))
+
+    def transposed(self, rows: Array) -> Array:
+        return self.scale * self.target.transposed(self.rest.apply(rows))
+
+
+class Covariance:
+    """Residuals (n, p) and a target, from which any amount of shrinkage is cheap."""
+
+    def __init__(self, residuals: Array, target: Target) -> None:
+        self.target = target
+        self.rows = target.apply(residuals)
+        self.axes = spectrum(self.rows)
+
+    def whitener(self, amount: float | None = None) -> Whitener:
+        """By default with Ledoit and Wolf's amount."""
+        amount = ledoit_wolf_amount(self.rows, self.axes) if amount is None else amount
+        variance = max(float(np.mean(self.rows**2)), 1e-3)
+        return Whitener(self.target, self.axes.shrunk(amount), (amount * variance) ** -0.5)
+
+
+class Targets:
+    """Targets for residuals whose first k·d columns are tangent coordinates; a further one is log size."""
+
+    def __init__(self, residuals: Array, pole: Array, total_variances: Array) -> None:
+        self.pole = pole
+        variances = np.mean(residuals**2, axis=0)
+        # Classes without any scatter would otherwise divide by zero.
+        least = 1e-6 * total_variances + 1e-24
+        self.scales = 1 / np.sqrt(np.maximum(variances, least))
+        self.scales[: pole.size] = 1 / np.sqrt(max(variances[: pole.size].mean(), least[: pole.size].mean()))
+        self.residuals = residuals * self.scales
+        # The median, so that one wild landmark does not drown the others.
+        by_landmark = np.mean(self.residuals[:, : pole.size].reshape(-1, *pole.shape) ** 2, axis=(0, 2))
+        self.typical = max(float(np.median(by_landmark)), 1e-4)
+
+    def isotropic(self) -> Target:
+        return Target([], [], self.scales)
+
+    def local(self, smoothness: float) -> Target:
+        """The tapered covariance, with that share replaced by a smooth one that ignores the data."""
+        columns, roots = [], []
+        for own, tapered, taper in self._patches:
+            smooth = self.typical * taper * np.tile(np.eye(self.pole.shape[1]), self._tiles(own))
+            identity = np.eye(len(own))
+            block = (1 - smoothness) * tapered + smoothness * smooth + _NUGGET * self.typical * identity
+            lower = np.linalg.cholesky(block / (1 + _NUGGET * self.typical))
+            columns.append(own)
+            roots.append(solve_triangular(lower, identity, lower=True, check_finite=False).T)
+        return Target(columns, roots, self.scales)
+
+    def _tiles(self, columns: Array) -> tuple[int, int]:
+        landmarks = len(columns) // self.pole.shape[1]
+        return landmarks, landmarks
+
+    @cached_property
+    def _patches(self) -> list[tuple[Array, Array, Array]]:
+        """Each patch's columns, tapered covariance and taper."""
+        landmarks, dimensions = self.pole.shape
+        patches = []
+        for members in _neighbourhoods(self.pole, np.arange(landmarks)):
+            columns = (dimensions * members[:, None] + np.arange(dimensions)).ravel()
+            points = np.repeat(self.pole[members], dimensions, axis=0) * np.sqrt(landmarks)
+            taper = np.exp(-cdist(points, points) / _REACH)
+            own = self.residuals[:, columns]
+            patches.append((columns, taper * (own.T @ own) / len(own), taper))
+        return patches
+
+
+def _neighbourhoods(pole: Array, members: Array) -> list[Array]:
+    """Halve the landmarks along their longest axis until every part is small enough."""
+    if len(members) <= _LARGEST_PATCH:
+        return [members]
+    points = pole[members] - pole[members].mean(axis=0)
+    along = points @ np.linalg.eigh(points.T @ points)[1][:, -1]
+    along *= np.sign(along[np.abs(along).argmax()])  # An eigenvector's sign depends on the pose.
+    halves = np.array_split(members[np.argsort(along, kind="stable")], 2)
+    return [part for half in halves for part in _neighbourhoods(pole, half)]

@@ -1,0 +1,19 @@
+"""What `train` knows about a model's reference specimens, beyond their coordinates."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from shapelearn._specimens import ScaleStatus
+from shapelearn._types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Provenance:
+    ids: list[str]
+    landmark_names: list[str] | None
+    wireframe: Array | None
+    scale: ScaleStatus
+    y_axis: str | None
+    group_column: str | None
+    size_column: str | None
+    curves: Any  # How traced curves became landmarks, or None.

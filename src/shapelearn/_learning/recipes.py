@@ -1,0 +1,190 @@
+"""Which members each method fits, and with what settings. One set of settings serves all data."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from shapelearn._geometry.means import mean_preshape
+from shapelearn._learning.covariance import Covariance, Targets, Whitener
+from shapelearn._learning.fisher import fisher_path
+from shapelearn._learning.members import (
+    Discriminant,
+    Kernel,
+    KernelMachines,
+    Linear,
+    Member,
+    ProcrustesSpace,
+    Space,
+    WhitenedSpace,
+    shapes_at,
+    squared_distances,
+)
+from shapelearn._learning.ridge import exact_ridge, nystrom_ridge
+from shapelearn._learning.shrinkage import Shrunk, means_by_code, with_digitising_noise
+from shapelearn._learning.svm import SupportVectorMachine, feature_variance, fit_svm
+from shapelearn._learning.whitening import low_rank_factor, mapped_preshapes, whitening_map
+from shapelearn._resources import require_memory
+from shapelearn._types import Array
+
+EXACT_LIMIT = 4000  # Specimens. Beyond it, kernels are approximated.
+CENTRES = 1500
+_SIZE_SHARE = 0.25  # Of the shapes' variance, which log size gets in a Procrustes kernel.
+_FISHER_ALPHA = 3.0
+
+
+class Training(NamedTuple):
+    """Prepared, complete specimens. The codes 0, 1, ... all occur."""
+
+    preshapes: Array
+    log_sizes: Array | None
+    codes: Array
+    individuals: Array | None
+
+    def take(self, rows: Array) -> "Training":
+        return Training._make(None if part is None else part[rows] for part in self)
+
+
+class Setting(NamedTuple):
+    kind: Literal["gaussian", "laplacian"]
+    gamma: float  # Relative to the mean squared distance.
+    ridge: float  # For a support vector machine, 1 / C.
+
+
+def spread_over_classes(codes: Array, count: int, seed: int | None) -> Array:
+    """Up to `count` random rows, in order, taken from the classes in turn."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(codes)), codes))
+    rank_in_class = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
+    return np.sort(order[np.argsort(rank_in_class, kind="stable")[:count]])
+
+
+class Workshop:
+    """Fits members to one training set, computing once what they share."""
+
+    def __init__(self, training: Training, *, approximate: bool, seed: int | None) -> None:
+        self.training, self.approximate, self.seed = training, approximate, seed
+        self.codes = training.codes
+        self.pole = mean_preshape(training.preshapes)
+        self.shapes = shapes_at(self.pole, training.preshapes, training.log_sizes)
+        self.means = means_by_code(self.shapes.features, self.codes)
+        self.residuals = with_digitising_noise(
+            self.shapes.features - self.means[self.codes], training.individuals
+        )
+        self.targets = Targets(self.residuals, self.pole, self.shapes.features.var(axis=0))
+
+    @cached_property
+    def isotropic(self) -> Covariance:
+        return Covariance(self.residuals, self.targets.isotropic())
+
+    def local(self, smoothness: float) -> Covariance:
+        return Covariance(self.residuals, self.targets.local(smoothness))
+
+    def novelty_whitener(self) -> Whitener:
+        """For distances in the full shape space, in units of the within-class variance."""
+        return self.isotropic.whitener()
+
+    def discriminant(self, whitener: Whitener) -> Discriminant:
+        centre = self.means.mean(axis=0)
+        whitened = whitener.apply(self.means - centre)
+        coefficients = whitener.transposed(whitened).T
+        return Discriminant(Linear(coefficients, -centre @ coefficients - np.sum(whitened**2, axis=1) / 2))
+
+    def procrustes_space(self, factor: Shrunk | None, *, tangent: bool = False) -> ProcrustesSpace:
+        U, log_sizes = self.training.preshapes, self.training.log_sizes
+        pole = self.pole if factor is None else mapped_preshapes(self.pole[None], factor)[0]
+        weight = 0.0
+        if log_sizes is not None and log_sizes.var() > 0:
+            spread = shapes_at(pole, U if factor is None else mapped_preshapes(U, factor), None).features
+            weight = float(np.sqrt(_SIZE_SHARE * max(spread.var(axis=0).sum(), 1e-12) / log_sizes.var()))
+        return ProcrustesSpace(factor, pole if tangent else None, weight)
+
+    def kernel_machines(
+        self, space: Space, settings: Sequence[Setting], *, support_vectors: bool = False
+    ) -> KernelMachines:
+        points = centres = space.points(self.shapes)
+        count = len(self.codes)
+        if self.approximate:
+            centres = points.take(spread_over_classes(self.codes, CENTRES, self.seed))
+        else:
+            require_memory(32.0 * count**2, f"An exact kernel on {count:,} specimens", "Approximate it.")
+        squared = squared_distances(centres, centres)
+        scale = float(squared.mean()) or 1.0
+        kernels = [Kernel(setting.kind, setting.gamma / scale) for setting in settings]
+
+        def machine(kernel: Kernel, ridge: float) -> Linear | SupportVectorMachine:
+            def to_centres(rows: slice) -> Array:
+                return kernel.of(squared_distances(points.take(rows), centres))
+
+            K = kernel.of(squared)
+            if self.approximate:
+                return Linear(*nystrom_ridge(to_centres, K, self.codes, ridge))
+            if support_vectors:
+                return fit_svm(K, self.codes, 1 / (ridge * max(feature_variance(K), 1e-6)))
+            return Linear(*exact_ridge(K, self.codes, ridge))
+
+        machines = [machine(kernel, setting.ridge) for kernel, setting in zip(kernels, settings, strict=True)]
+        return KernelMachines(space, *centres, kernels, machines)
+
+
+def _ensemble(workshop: Workshop) -> list[Member]:
+    U, _, codes, individuals = workshop.training
+    local = workshop.local(smoothness=0)
+    # In 3D a Gaussian of the Procrustes distance is not positive definite; in the tangent plane it is.
+    learnt = workshop.procrustes_space(whitening_map(U, codes, individuals), tangent=U.shape[2] == 3)
+    return [
+        workshop.discriminant(local.whitener()),
+        workshop.discriminant(workshop.local(smoothness=0.5).whitener(0.9)),
+        workshop.kernel_machines(learnt, [Setting("gaussian", 2, 0.1)]),
+        workshop.kernel_machines(WhitenedSpace(local.whitener(0.4)), [Setting("laplacian", 1, 0.1)]),
+    ]
+
+
+def _paper(workshop: Workshop) -> list[Member]:
+    sample = workshop.training.take(spread_over_classes(workshop.codes, EXACT_LIMIT, workshop.seed))
+    factor = None
+    if len(sample.codes) > sample.codes.max() + 1:  # One specimen per class shows no scatter to learn from.
+        factor = low_rank_factor(next(fisher_path(sample.preshapes, sample.codes, [_FISHER_ALPHA])))
+    grid = [Setting("gaussian", gamma, ridge) for gamma in (0.25, 1.5) for ridge in (2, 0.2)]
+    return [workshop.kernel_machines(workshop.procrustes_space(factor), grid, support_vectors=True)]
+
+
+def _procrustes(workshop: Workshop) -> list[Member]:
+    grid = [Setting("gaussian", 0.3, 2), Setting("gaussian", 0.3, 0.1), Setting("gaussian", 2, 0.1)]
+    return [workshop.kernel_machines(workshop.procrustes_space(None), grid)]
+
+
+def _lda(workshop: Workshop) -> list[Member]:
+    return [workshop.discriminant(workshop.isotropic.whitener())]
+
+
+class Recipe(NamedTuple):
+    members: Callable[[Workshop], list[Member]]
+    # For each score, the held-out log loss that it must make up. Kernels win by luck on few specimens.
+    handicaps: tuple[float, ...]
+    description: str
+
+
+RECIPES = {
+    "ensemble": Recipe(
+        _ensemble,
+        (0, 0, 10, 10),
+        "a weighted average of two linear discriminants, whose covariance was shrunk towards a spatially "
+        "tapered one, and two kernel ridge classifiers, under a learnt Procrustes metric and under a "
+        "Mahalanobis distance in the tangent space",
+    ),
+    "paper": Recipe(
+        _paper,
+        (0, 0, 0, 0),
+        "a weighted average of support vector machines with the Procrustes kernel under the Fisher metric "
+        "of Gill, Ritov and Dror",
+    ),
+    "procrustes": Recipe(
+        _procrustes,
+        (0, 0, 0),
+        "a weighted average of kernel ridge classifiers with the plain Procrustes kernel",
+    ),
+    "lda": Recipe(
+        _lda, (0,), "linear discriminant analysis of tangent coordinates, with Ledoit-Wolf shrinkage"
+    ),
+}
