@@ -12,7 +12,13 @@ from scipy.stats import false_discovery_control
 
 from shapelearn._evaluation.design import make_design
 from shapelearn._evaluation.plan import whole_number
-from shapelearn._evaluation.scatter import shape_dimensions, shrunk_variances, sums_by, tangent_coordinates
+from shapelearn._evaluation.scatter import (
+    residuals_from_means,
+    shape_dimensions,
+    shrunk_variances,
+    sums_by,
+    tangent_coordinates,
+)
 from shapelearn._evaluation.shuffling import p_value, shuffled_cells
 from shapelearn._folds.splitters import cells
 from shapelearn._geometry.distances import pairwise
@@ -89,6 +95,7 @@ def class_distances(
         + f". P-values come from {permutations:,} permutations of the {unit} of each pair of classes"
         + ("" if tested.all() else f", in a random sample of at most {most:,} {unit} per class")
         + (", and are adjusted for the false discovery rate (Benjamini–Hochberg)." if count > 2 else ".")
+        + " Chance alone gives positive distances, the more so in small classes."
     )
     return table
 
@@ -102,19 +109,18 @@ def _reduced(tangent: Array, dimensions: int) -> Array:
     return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, -dimensions:])
 
 
-def _whitening(points: Array, codes: Array, units: Array, dimensions: int) -> tuple[Array, bool]:
-    """A map after which the pooled covariance is the identity, and whether that had to be shrunk."""
-    counts = np.bincount(codes)
-    residuals = points - (sums_by(codes, points) / counts[:, None])[codes]
-    variances, axes = np.linalg.eigh(residuals.T @ residuals / max(len(codes) - len(counts), 1))
+def _whitening(points: Array, codes: Array, units: Array, dimensions: int) -> tuple[Array, float]:
+    """A map after which the pooled covariance is the identity, and how far that was shrunk."""
+    means, residuals, independent = residuals_from_means(points, codes, units)
+    variances, axes = np.linalg.eigh(residuals.T @ residuals / max(len(codes) - len(means), 1))
     if variances[-1] <= 1e-12 * points.var(axis=0).sum() + 1e-24:
-        return np.zeros_like(axes), False
-    independent = len(cells(codes, units)[0]) - len(counts)
+        return np.zeros_like(axes), 0.0
     # Symmetrised or slid landmarks leave directions in which only rounding varies.
     varying = variances > 1e-10 * variances[-1]
     if independent >= _GROUPS_PER_DIMENSION * dimensions:
-        return axes[:, varying] / np.sqrt(variances[varying]), False
-    return axes / np.sqrt(shrunk_variances(variances, dimensions, independent)), True
+        return axes[:, varying] / np.sqrt(variances[varying]), 0.0
+    shrunk, share = shrunk_variances(variances, dimensions, independent)
+    return axes / np.sqrt(shrunk), share
 
 
 def _subsample(codes: Array, units: Array, most: int, rng: np.random.Generator) -> Array:
@@ -129,10 +135,9 @@ def _p_values(points: Array, codes: Array, units: Array, dimensions: int, count:
     cell_class, cell_unit, cell = cells(codes, units)
     sizes, plain = np.bincount(cell), sums_by(cell, points)
     # At this scale the within-class sums of squares, rather than the covariance, are the identity.
-    whitening = _whitening(points, codes, units, dimensions)[0] / np.sqrt(
-        max(len(codes) - codes.max() - 1, 1)
-    )
+    whitening, shrinkage = _whitening(points, codes, units, dimensions)
     whitened = plain @ whitening
+    weight = (1 - shrinkage) / max(len(codes) - codes.max() - 1, 1)  # Of a sum of squares in the covariance.
 
     @lru_cache(maxsize=64)
     def relabellings(shared: int, first: int, second: int) -> Array:
@@ -145,11 +150,11 @@ def _p_values(points: Array, codes: Array, units: Array, dimensions: int, count:
     for members, layout in _pairs(cell_class, cell_unit):
         chosen = relabellings(*layout)
         procrustes = np.square(_contrasts(chosen, plain[members], sizes[members])).sum(axis=1)
-        # Relabelling changes the pooled scatter, but not its sum with the pair's contrast v: I + vv'.
+        # Relabelling changes the covariance, but not its sum with the pair's contrast v: I + weight·vv'.
         # The length of a contrast under that sum rises with its length under its own covariance.
         contrasts = _contrasts(chosen, whitened[members], sizes[members])
         lengths, along = np.square(contrasts).sum(axis=1), contrasts @ contrasts[0]
-        mahalanobis = lengths - along**2 / (1 + lengths[0])
+        mahalanobis = lengths - weight * along**2 / (1 + weight * lengths[0])
         p_values.append([p_value(values[0], values[1:]) for values in (procrustes, mahalanobis)])
     return np.array(p_values)
 

@@ -11,13 +11,14 @@ from sklearn.base import ClassifierMixin
 from shapelearn._errors import InputError
 from shapelearn._estimator import LandmarkEstimator
 from shapelearn._evaluation.intervals import Sample
-from shapelearn._evaluation.trial import Trial, check_classifier, is_shape_classifier
+from shapelearn._evaluation.trial import Trial, check_classifier
 from shapelearn._geometry.means import mean_shape
 from shapelearn._geometry.preshapes import norms
+from shapelearn._learning.classifier import ShapeClassifier
+from shapelearn._learning.sizes import size_is_constant
 from shapelearn._types import Array
 
 _METHODS = {"procrustes": "the plain Procrustes kernel (Q = I)", "lda": "LDA"}
-_CONSTANT_SIZE = 1e-3  # Coordinates at unit size differ by less than this, once rounded in a file.
 _COLUMNS = ["name", "balanced_accuracy", "difference", "low", "high", "within_noise", "sentence"]
 
 
@@ -29,7 +30,7 @@ def rivals(model: Any, compare: object, trial: Trial) -> dict[str, Any]:
         return {str(name): rival for name, rival in compare.items()}
     if compare not in (True, False, None, "size"):
         raise InputError(f"compare must be True, False, 'size' or a dict of models, not {compare!r}.")
-    if not compare or not is_shape_classifier(model):
+    if not compare or not isinstance(model, ShapeClassifier):
         return {}
     others = {
         name: clone(model).set_params(method=method)
@@ -43,44 +44,35 @@ def rivals(model: Any, compare: object, trial: Trial) -> dict[str, Any]:
 
 def _size_rivals(model: Any, trial: Trial) -> dict[str, Any]:
     rows = trial.design.labelled
-    logs = SizeAlone().learn_reference(trial.X[rows]).log_sizes(trial.X[rows], _rows_of(trial.sizes, rows))
-    if not model.use_size and not np.nanmax(logs) - np.nanmin(logs) > _CONSTANT_SIZE:
+    if size_is_constant(trial.X[rows], None if trial.sizes is None else trial.sizes[rows]):
         return {}
     name = "shape alone" if model.use_size else "shape and size"
     return {name: clone(model).set_params(use_size=not model.use_size), "size alone": SizeAlone()}
 
 
-def _rows_of(values: Array | None, rows: Array) -> Array | None:
-    return None if values is None else values[rows]
-
-
 class SizeAlone(ClassifierMixin, LandmarkEstimator):
     """The class with the nearest mean log size: a discriminant analysis with equal priors."""
 
-    def learn_reference(self, X: Array) -> Self:
-        """The shape by which the size of an incomplete specimen is made up."""
-        present = ~np.isnan(X[:, :, 0])
+    def fit(self, X: Array, y: Array, sizes: Array | None = None) -> Self:
+        # An incomplete specimen is measured against the same landmarks of a mean shape.
+        present = np.isfinite(X.sum(axis=2))
         fullest = present[present.sum(axis=1).argmax()]
         self.reference_ = np.full(X.shape[1:], np.nan)
-        self.reference_[fullest] = mean_shape(X[present[:, fullest].all(axis=1)][:200, fullest])
-        return self
-
-    def log_sizes(self, X: Array, sizes: Array | None) -> Array:
-        if sizes is not None:
-            return np.asarray(np.log(sizes))
-        shared = ~np.isnan(X + self.reference_)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.asarray(np.log(_size(X, shared) / _size(self.reference_, shared)))
-
-    def fit(self, X: Array, y: Array, sizes: Array | None = None) -> Self:
-        means = pd.Series(self.learn_reference(X).log_sizes(X, sizes)).groupby(y).mean().dropna()
+        self.reference_[fullest] = mean_shape(X[present[:, fullest].all(axis=1)][:, fullest])
+        means = pd.Series(self._log_sizes(X, sizes)).groupby(y).mean().dropna()
         self.classes_, self.means_ = means.index.to_numpy(), means.to_numpy()
         return self
 
     def predict(self, X: Array, sizes: Array | None = None) -> Array:
-        return np.asarray(
-            self.classes_[np.abs(self.log_sizes(X, sizes)[:, None] - self.means_).argmin(axis=1)]
-        )
+        gaps = np.abs(self._log_sizes(X, sizes)[:, None] - self.means_)
+        return np.asarray(self.classes_[gaps.argmin(axis=1)])
+
+    def _log_sizes(self, X: Array, sizes: Array | None) -> Array:
+        if sizes is not None:
+            return np.asarray(np.log(sizes))
+        shared = np.isfinite(X + self.reference_).all(axis=2, keepdims=True)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.asarray(np.log(_size(X, shared) / _size(self.reference_, shared)))
 
 
 def _size(X: Array, present: Array) -> Array:

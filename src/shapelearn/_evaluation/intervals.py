@@ -12,7 +12,9 @@ _TAIL = 0.025
 # The variance that is added, in units of one group's weight, for the odd group that the sample lacks.
 _UNSEEN_GROUP = 0.5
 # Every held-out specimen also trains the models that judge the others, which correlates the outcomes.
+# These factors on the variance allow for it. A difference has less of the independent noise to dilute it.
 _SHARED_TRAINING = 1.3
+_SHARED_TRAINING_PAIRED = 1.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,10 @@ class Sample:
         """One model's score minus another's on the same predictions, with a paired t interval."""
         gains = correct.astype(float) - other
         quantile = special.stdtrit(max(self._effective_number(self.units) - 1, 1), 1 - _TAIL)
-        gain, margin = self.mean(gains), float(quantile * np.sqrt(_SHARED_TRAINING * self._variance(gains)))
+        gain, margin = (
+            self.mean(gains),
+            float(quantile * np.sqrt(_SHARED_TRAINING_PAIRED * self._variance(gains))),
+        )
         return gain, max(gain - margin, -1.0), min(gain + margin, 1.0)
 
     def _recall(self, outcomes: Array) -> Array:

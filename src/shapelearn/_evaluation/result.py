@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from shapelearn._evaluation.wording import describe
+from shapelearn._evaluation.wording import describe, describe_selection
 from shapelearn._types import Array
 
 
@@ -138,3 +138,9 @@ class LandmarkSelection:
     enough: int
     chance: float
     notes: list[str]
+
+    def __repr__(self) -> str:
+        return f"<LandmarkSelection: {self.enough} of {len(self.ranking)} landmarks are enough>"
+
+    def __str__(self) -> str:
+        return describe_selection(self)

@@ -35,15 +35,15 @@ def seeded(model: Any, seed: int) -> Any:
 def fitted(model: Any, X: Array, y: Array, metadata: dict[str, Array]) -> Any:
     """A fitted copy, whose parts got whichever of the per-specimen `metadata` their `fit` names."""
     copy = deepcopy(model)
-    if isinstance(copy, LandmarkEstimator) or not metadata:
+    if len(list(_parts(copy))) == 1 or not metadata:
         return copy.fit(X, y, **_named_by(copy, metadata))
     with config_context(enable_metadata_routing=True):
         wanted = [name for part in _parts(copy) for name in _request(part, metadata)]
-        reached = _routable(copy, wanted)
-        if set(wanted) - reached:
-            warn(_UNREACHED.format(type(copy).__name__))
-        if reached:
-            return copy.fit(X, y, **{name: metadata[name] for name in reached})
+        if wanted:
+            try:
+                return copy.fit(X, y, **{name: metadata[name] for name in wanted})
+            except (NotImplementedError, TypeError):  # Some meta-estimators cannot pass metadata on.
+                warn(_UNREACHED.format(type(copy).__name__))
     return deepcopy(model).fit(X, y)
 
 
@@ -75,13 +75,6 @@ def _request(part: Any, metadata: dict[str, Array]) -> list[str]:
         folds = int(cv) if isinstance(cv, Integral) else getattr(cv, "n_splits", 5)
         part.cv = _WholeGroups(max(folds, 2), type(part).__name__)
     return [*names, "groups"]
-
-
-def _routable(model: Any, names: list[str]) -> set[str]:
-    try:
-        return set(get_routing_for_object(model).consumes("fit", names)) if names else set()
-    except NotImplementedError:
-        return set()
 
 
 class _WholeGroups(GroupKFold):

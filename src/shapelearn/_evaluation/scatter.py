@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from shapelearn._folds.splitters import cells
 from shapelearn._geometry.means import mean_preshape
 from shapelearn._geometry.preshapes import flat
 from shapelearn._geometry.tangent import tangent_vectors
@@ -23,12 +24,19 @@ def sums_by(codes: Array, points: Array) -> Array:
     return np.asarray(csr_array((np.ones(len(codes)), (codes, np.arange(len(codes))))) @ points)
 
 
-def shrunk_variances(variances: Array, dimensions: int, independent: int) -> Array:
-    """Eigenvalues of a covariance, drawn to their mean by Chen's oracle approximating shrinkage (OAS).
+def residuals_from_means(points: Array, codes: Array, units: Array) -> tuple[Array, Array, int]:
+    """The class means, the residuals, and how many of those are independent."""
+    means = sums_by(codes, points) / np.bincount(codes)[:, None]
+    return means, points - means[codes], len(cells(codes, units)[0]) - len(means)
 
-    Unlike scikit-learn's, it takes the number of independent observations, and zeros may be left out.
+
+def shrunk_variances(variances: Array, dimensions: int, independent: int) -> tuple[Array, float]:
+    """Eigenvalues of a covariance drawn towards their mean, and by what share of the way.
+
+    This is Chen's oracle approximating shrinkage (OAS). Unlike scikit-learn's, it takes the number of
+    independent observations, and zero eigenvalues may be left out.
     """
     trace, squares = variances.sum(), np.square(variances).sum()
     spread = (independent + 1) * (squares - trace**2 / dimensions)
     share = (squares + trace**2) / max(spread, squares + trace**2)
-    return np.asarray((1 - share) * variances + share * trace / dimensions)
+    return np.asarray((1 - share) * variances + share * trace / dimensions), float(share)

@@ -13,25 +13,29 @@ from sklearn.base import is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
 from shapelearn._errors import InputError, warn
-from shapelearn._evaluation.design import Design, make_design, omissions, validatable_classes
+from shapelearn._evaluation.design import ABSENT, Design, make_design, omissions, validatable_classes
 from shapelearn._evaluation.intervals import Sample
 from shapelearn._evaluation.plan import Fold, Plan, make_plan
 from shapelearn._evaluation.routing import fitted
+from shapelearn._folds.splitters import Split
+from shapelearn._learning.classifier import ShapeClassifier
+from shapelearn._learning.sizes import checked_sizes, refuse_non_sizes
+from shapelearn._learning.steps import usable
 from shapelearn._types import Array
-from shapelearn._validation import check_landmarks, specimen_name
+from shapelearn._validation import as_landmarks, specimen_name
 
 UNCLASSIFIED = -1
 
 
-def is_shape_classifier(model: Any) -> bool:
-    return hasattr(model, "identify")
-
-
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """The data and the rule for folds, as every task needs them."""
+    """The data and the rule for folds, as every task needs them.
+
+    A specimen that is not `usable` has no shape left. It trains nothing, and counts as an error.
+    """
 
     X: Array
+    usable: Array
     design: Design
     sizes: Array | None
     plan: Plan
@@ -46,12 +50,19 @@ class Trial:
         with numbered_as(rows):
             return fitted(model, X, self.design.classes[self.design.codes[rows]], metadata)
 
-    def identify(self, model: Any, X: Array, rows: Array) -> tuple[Array, Array]:
-        """The codes of the predicted classes, and their probabilities."""
+    def identify(self, model: Any, X: Array, fold: Fold) -> tuple[Array, Array]:
+        """Predicted codes and their probabilities for a fold's test rows; X stands for the usable ones."""
+        codes, probabilities = np.full(len(fold.test), UNCLASSIFIED), np.full(len(fold.test), np.nan)
+        asked = self.usable[fold.test]
+        if asked.any():
+            codes[asked], probabilities[asked] = self._predict(model, X, fold.test[asked])
+        return codes, probabilities
+
+    def _predict(self, model: Any, X: Array, rows: Array) -> tuple[Array, Array]:
         sizes, classes = self._sizes_for(model, rows), pd.Index(self.design.classes)
         with numbered_as(rows):
-            if is_shape_classifier(model):
-                table = model.identify(X, **sizes)
+            if isinstance(model, ShapeClassifier):
+                table = model.identify(X, nearest=0, **sizes)
                 return classes.get_indexer(table["label"]), table["probability"].to_numpy(float)
             labels = model.predict(X, **sizes)
             if not hasattr(model, "predict_proba"):
@@ -61,8 +72,12 @@ class Trial:
 
     def held_out(self, task: tuple[Any, Fold]) -> tuple[Array, Array]:
         model, fold = task
+        train, test = self.split(fold)
+        return self.identify(self.fit(model, self.X[train], train), self.X[test], fold)
+
+    def split(self, fold: Fold) -> Split:
         train = fold.train(self.design)
-        return self.identify(self.fit(model, self.X[train], train), self.X[fold.test], fold.test)
+        return train[self.usable[train]], fold.test[self.usable[fold.test]]
 
     def sample(self, folds: Sequence[Fold], *, balanced: bool = True) -> Sample:
         rows = np.concatenate([fold.test for fold in folds])
@@ -86,12 +101,14 @@ def make_trial(
 ) -> tuple[Trial, list[str]]:
     """Check the arguments. Also gives sentences on what is left out, and warns of it."""
     check_classifier(model)
-    landmarks = check_landmarks(X, allow_missing=True)
+    landmarks = as_landmarks(X)
     design = make_design(len(landmarks), y, groups, individuals)
     plan = make_plan(design, validatable_classes(design), cv, repeats, random_state)
-    if sizes is not None and not (is_shape_classifier(model) or _uses_sizes(model)):
+    if sizes is not None and not (isinstance(model, ShapeClassifier) or _uses_sizes(model)):
         raise InputError(f"sizes were given, but {type(model).__name__} cannot take them when it predicts.")
-    trial = Trial(landmarks, design, None if sizes is None else _checked_sizes(sizes, design), plan)
+    trial = Trial(
+        landmarks, usable(landmarks), design, None if sizes is None else _checked_sizes(sizes, design), plan
+    )
     notes = omissions(design, plan.scored)
     for note in notes:
         warn(note)
@@ -108,17 +125,8 @@ def _uses_sizes(model: Any) -> bool:
 
 
 def _checked_sizes(sizes: ArrayLike, design: Design) -> Array:
-    try:
-        values = np.asarray(sizes, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"sizes: expected numbers ({error}).") from error
-    if values.shape != design.codes.shape:
-        raise InputError(
-            f"sizes: expected one value for each of {len(design.codes)} specimens, found {values.shape}."
-        )
-    faulty = design.labelled[~(np.isfinite(values) & (values > 0))[design.labelled]]
-    if faulty.size:
-        raise InputError(f"sizes: {specimen_name(faulty[0])} has {values[faulty[0]]}, not a positive number.")
+    values = checked_sizes(sizes, len(design.codes))
+    refuse_non_sizes(np.where(design.codes == ABSENT, 1, values))
     return values
 
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from shapelearn._errors import counted
+from shapelearn._errors import counted, listed
 
 if TYPE_CHECKING:
-    from shapelearn._evaluation.result import Evaluation
+    from shapelearn._evaluation.result import Evaluation, LandmarkSelection
 
 _WIDTH = 100
 _CONFUSIONS_PER_CLASS = 3
@@ -35,6 +35,30 @@ def describe(result: "Evaluation") -> str:
         )
     sections = [lines, _confusion_lines(result), list(result.comparisons["sentence"]), result.notes]
     return "\n\n".join("\n".join(section) for section in sections if section)
+
+
+def describe_selection(selection: "LandmarkSelection") -> str:
+    curve, ranking = selection.curve.set_index("landmarks"), selection.ranking
+
+    def score(count: int) -> str:
+        accuracy, low, high = curve.loc[count]
+        return _with_interval(accuracy, (low, high))
+
+    lines = [f"With all {len(ranking)} landmarks the balanced accuracy is {score(len(ranking))}."]
+    if curve["low"].max() <= selection.chance:
+        lines.append("No set of landmarks is shown to beat chance, so their ranking says little.")
+    elif selection.enough == len(ranking):
+        lines.append(f"Keeping only the best {curve.index[1]} already loses more than two points.")
+    else:
+        best = listed(sorted(ranking["landmark"][: selection.enough]), selection.enough)
+        lines.append(f"The best {selection.enough} give {score(selection.enough)}. They are: {best}.")
+    needed = ranking["landmark"][ranking["high"] < 0]
+    lines.append(
+        f"The classifier relies on landmark {listed(needed, 20)}: without it, accuracy falls beyond noise."
+        if len(needed)
+        else "No landmark is shown to be indispensable: the loss from dropping any one is within noise."
+    )
+    return "\n".join([*lines, *selection.notes])
 
 
 def _with_interval(score: float, interval: tuple[float, float]) -> str:

@@ -1,0 +1,94 @@
+"""How often `evaluate`'s 95% intervals hold the truth, in simulated studies.
+
+The truth is the balanced accuracy, on new groups, of the classifier fitted to the whole study. The classifier
+is the nearest class mean, which is cheap. It is compared with a twin that sees other landmarks, equally
+informative, so every difference that is called real is a false alarm.
+
+Usage: python benchmarks/intervals.py [STUDIES]
+"""
+
+import sys
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+import shapelearn as sl
+
+LANDMARKS = 5  # For each twin.
+
+
+class NearestMean(ClassifierMixin, BaseEstimator):
+    def __init__(self, start=0):
+        self.start = start
+
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        self.means_ = np.array([self._seen(X[y == name]).mean(axis=0) for name in self.classes_])
+        return self
+
+    def predict(self, X):
+        return self.classes_[np.square(self._seen(X)[:, None] - self.means_).sum(axis=2).argmin(axis=1)]
+
+    def _seen(self, X):
+        return X[:, self.start : self.start + LANDMARKS].reshape(len(X), -1)
+
+
+@dataclass
+class Study:
+    name: str
+    groups: tuple[int, ...]  # In each class.
+    gap: float  # Between class means, in standard deviations.
+    members: tuple[int, int] = (1, 1)  # The least and the most specimens in a group.
+    likeness: float = 0.0  # The share of the variance that lies between groups.
+    crossed: bool = False  # Whether every group holds every class.
+
+    def draw(self, groups, rng):
+        classes = np.repeat(np.arange(len(groups)), groups)
+        owners = np.tile(np.arange(groups[0]), len(groups)) if self.crossed else np.arange(len(classes))
+        members = rng.integers(*self.members, size=len(classes), endpoint=True)
+        y, group = np.repeat(classes, members), np.repeat(owners, members)
+        X = np.sqrt(1 - self.likeness) * rng.normal(size=(len(y), 2, 2 * LANDMARKS))
+        X += np.sqrt(self.likeness) * rng.normal(size=(len(classes), 2, 2 * LANDMARKS))[group]
+        X[np.arange(len(y)), :, y] += self.gap / np.sqrt(2)
+        return X.reshape(len(y), -1, 2), y, group
+
+
+STUDIES = [
+    Study("9 + 9 specimens", (9, 9), 2),
+    Study("30 + 30, no difference", (30, 30), 0),
+    Study("30 + 30, a slight difference", (30, 30), 0.8),
+    Study("30 + 30, nearly separate", (30, 30), 4.5),
+    Study("5 + 100", (5, 100), 2),
+    Study("200 + 200, a slight difference", (200, 200), 0.4),
+    Study("8 classes of 25", (25,) * 8, 2.5),
+    Study("2 + 2 groups of 20", (2, 2), 4, (20, 20), 0.5),
+    Study("2 + 12 groups of 10", (2, 12), 3, (10, 10), 0.5),
+    Study("10 + 10 groups of 1 to 30", (10, 10), 2, (1, 30), 0.5),
+    Study("20 + 20, each measured 3 times", (20, 20), 1.5, (3, 3), 0.98),
+    Study("6 sites with 10 of each class", (6, 6), 2, (10, 10), 0.4, crossed=True),
+]
+
+
+def simulate(study, rng):
+    X, y, groups = study.draw(study.groups, rng)
+    twin = {"twin": NearestMean(LANDMARKS)}
+    seed = int(rng.integers(2**31))
+    result = sl.evaluate(NearestMean(), X, y, groups=groups, compare=twin, random_state=seed, n_jobs=1)
+    new_X, new_y, _ = replace(study, members=(1, 1)).draw((2000,) * len(study.groups), rng)
+    truth = np.mean(NearestMean().fit(X, y).predict(new_X) == new_y)
+    low, high = result.interval
+    return truth, high - low, low <= truth <= high, truth < low, not result.comparisons["within_noise"][0]
+
+
+def main(count):
+    print("| Study | True accuracy | Width | Holds the truth | Lies above it | False differences |")
+    print("| --- | --- | --- | --- | --- | --- |")
+    for study in STUDIES:
+        rng = np.random.default_rng(0)
+        means = np.mean([simulate(study, rng) for _ in range(count)], axis=0)
+        print(f"| {study.name} | " + " | ".join(f"{mean:.1%}" for mean in means) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 300)

@@ -1,0 +1,156 @@
+"""Which landmarks do I need?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn import clone
+
+from shapelearn._errors import InputError
+from shapelearn._evaluation.elimination import ranked_landmarks
+from shapelearn._evaluation.parallel import Workers
+from shapelearn._evaluation.plan import Fold
+from shapelearn._evaluation.result import LandmarkSelection
+from shapelearn._evaluation.routing import seeded
+from shapelearn._evaluation.trial import Trial, make_trial, numbered_as
+from shapelearn._learning.classifier import ShapeClassifier
+from shapelearn._learning.steps import applied, fit_steps, kept_landmarks
+from shapelearn._types import Array
+from shapelearn._validation import MIN_LANDMARKS
+from shapelearn.preparation import SelectLandmarks
+
+_MOST_LANDMARKS = 200
+_MOST_DROPPED_BY_MODEL = 20
+_KEPT_PER_STEP = 0.7
+_TOLERATED_LOSS = 0.02
+
+
+def select_landmarks(
+    model: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    sizes: ArrayLike | None = None,
+    individuals: ArrayLike | None = None,
+    cv: Any = 5,
+    repeats: int = 1,
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+) -> LandmarkSelection:
+    """Held-out accuracy as landmarks are dropped and the rest re-aligned.
+
+    Each fold ranks the landmarks on its own training specimens, by backward elimination in a discriminant
+    analysis, and refits the model on ever fewer of them. The ranking that is returned comes from all
+    specimens; the curve estimates how well a choice made in that way will do. The parameters are those of
+    `evaluate`. Landmarks keep their numbers in X, whatever the model's preparation leaves out.
+
+    Examples
+    --------
+    >>> from shapelearn import ProcrustesSVC
+    >>> X = [[0, 0], [2, 0], [2, 2], [1, 3], [0, 2]] + np.random.default_rng(0).normal(0, 0.05, (20, 5, 2))
+    >>> X[:10, 3, 1] += 0.5
+    >>> selection = select_landmarks(ProcrustesSVC(), X, ["steep"] * 10 + ["flat"] * 10)
+    >>> selection.ranking["landmark"].tolist()[0], selection.enough
+    (4, 3)
+    """
+    trial, notes = make_trial(
+        model,
+        X,
+        y,
+        groups=groups,
+        sizes=sizes,
+        individuals=individuals,
+        cv=cv,
+        repeats=repeats,
+        random_state=random_state,
+    )
+    model, design = seeded(model, trial.plan.seed), trial.design
+    rows = design.labelled[trial.usable[design.labelled]]
+    fitted, prepared = _fit_steps(trial, getattr(model, "preparation", None) or [], rows)
+    numbers = kept_landmarks(fitted, trial.X.shape[1]) + 1
+    if not MIN_LANDMARKS < len(numbers) <= _MOST_LANDMARKS:
+        raise InputError(
+            f"Landmark selection works with {MIN_LANDMARKS + 1} to {_MOST_LANDMARKS} landmarks, "
+            f"and there are {len(numbers):,}."
+        )
+    # Every fold must start from the same landmarks, even if it holds out the one specimen that lacks some.
+    steps = [
+        SelectLandmarks(step.landmarks_) if isinstance(step, SelectLandmarks) else clone(step)
+        for step in fitted
+    ]
+    if isinstance(model, ShapeClassifier):
+        model.set_params(preparation=None)
+    if any(not isinstance(step, SelectLandmarks) for step in steps):
+        notes.append("Specimens were prepared with all their landmarks, before any were dropped.")
+    quick = model
+    if len(numbers) > _MOST_DROPPED_BY_MODEL and isinstance(model, ShapeClassifier):
+        quick = clone(model).set_params(method="lda")
+        notes.append("The effect of dropping each landmark alone was measured with LDA, which is quicker.")
+
+    search = _Search(trial, steps, model, quick, _counts(len(numbers)))
+    folds = trial.plan.checked_folds(design, trial.X)
+    outcomes = Workers(n_jobs, scheduler, trial.X.nbytes).map(search.run, folds, "Dropping landmarks")
+    sample = trial.sample(folds)
+    along_curve, (with_all, *without_one) = (
+        np.concatenate(parts, axis=1) == sample.codes for parts in zip(*outcomes, strict=True)
+    )
+    curve = pd.DataFrame(
+        [(sample.mean(correct), *sample.interval(correct)) for correct in along_curve],
+        columns=["balanced_accuracy", "low", "high"],
+    )
+    curve.insert(0, "landmarks", search.counts)
+    order = ranked_landmarks(prepared, design.codes[rows], design.units[rows])
+    ranking = pd.DataFrame(
+        [
+            (numbers[landmark], rank, *sample.difference(without_one[landmark], with_all))
+            for rank, landmark in enumerate(order, start=1)
+        ],
+        columns=["landmark", "rank", "change", "low", "high"],
+    )
+    scores = curve["balanced_accuracy"].to_numpy()
+    tolerable = np.minimum.accumulate(scores) >= scores[0] - _TOLERATED_LOSS - 1e-12
+    enough = search.counts[np.count_nonzero(tolerable) - 1]
+    return LandmarkSelection(curve, ranking, enough, 1 / int(trial.plan.scored.sum()), notes)
+
+
+def _fit_steps(trial: Trial, steps: list[Any], rows: Array) -> tuple[list[Any], Array]:
+    with numbered_as(rows):
+        return fit_steps(steps, trial.X[rows], trial.design.classes[trial.design.codes[rows]])
+
+
+def _counts(landmarks: int) -> list[int]:
+    counts = [landmarks]
+    while counts[-1] > MIN_LANDMARKS:
+        counts.append(max(round(_KEPT_PER_STEP * counts[-1]), MIN_LANDMARKS))
+    return counts
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    trial: Trial
+    steps: list[Any]
+    model: Any
+    quick: Any
+    counts: list[int]
+
+    def run(self, fold: Fold) -> tuple[Array, Array]:
+        """Predicted codes: a row for each count; and a row with all landmarks, then one without each."""
+        trial, (train, test) = self.trial, self.trial.split(fold)
+        steps, known = _fit_steps(trial, self.steps, train)
+        with numbered_as(test):
+            unknown = applied(steps, trial.X[test]) if test.size else known[:0]
+
+        def predicted(model: Any, kept: Array) -> Array:
+            return trial.identify(trial.fit(model, known[:, kept], train), unknown[:, kept], fold)[0]
+
+        order = ranked_landmarks(known, trial.design.codes[train], trial.design.units[train])
+        curve = [predicted(self.model, np.sort(order[:count])) for count in self.counts]
+        every = np.arange(len(order))
+        with_all = curve[0] if self.quick is self.model else predicted(self.quick, every)
+        return np.array(curve), np.array(
+            [with_all, *(predicted(self.quick, every[every != k]) for k in every)]
+        )
