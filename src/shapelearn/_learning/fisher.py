@@ -9,14 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import helmert
 from scipy.optimize import minimize
-from sklearn.base import TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from shapelearn._errors import InputError, counted
-from shapelearn._estimator import LandmarkEstimator
-from shapelearn._geometry.metric import metric_factor
-from shapelearn._geometry.preshapes import centred, preshapes, transformed
+from shapelearn._geometry.preshapes import preshapes, transformed
 from shapelearn._learning.fisher_objective import (
     NO_SCATTER,
     diagonal_objective,
@@ -26,6 +22,7 @@ from shapelearn._learning.fisher_objective import (
     scatters,
     span,
 )
+from shapelearn._learning.learner import MetricLearner
 from shapelearn._resources import one_blas_thread, require_memory
 from shapelearn._types import Array
 from shapelearn._validation import check_landmarks, encode_labels
@@ -35,7 +32,7 @@ _MOST_ITERATIONS = 1000
 _COLLAPSED = 1e8  # A ratio of eigenvalues that is only reached on the way to a singular metric.
 
 
-class FisherMetric(TransformerMixin, LandmarkEstimator):
+class FisherMetric(MetricLearner):
     """Learn the metric Q under which classes lie far apart for their own scatter.
 
     Minimises log s_W − log s_B + α·(log(tr Q / p) − log det Q / p), where s_W sums the squared Procrustes
@@ -48,7 +45,7 @@ class FisherMetric(TransformerMixin, LandmarkEstimator):
     diagonal : bool
         Whether to learn only a weight per landmark.
     restarts : int
-        Random starts to try besides the identity; the best is kept. Local optima appear below α ≈ 1.
+        Random starts to try besides the identity; the best is kept. They matter only at small α.
     max_iter : int
         The most iterations of one L-BFGS run. There is a run for each α on the way down from 10.
     random_state : int or None
@@ -66,7 +63,8 @@ class FisherMetric(TransformerMixin, LandmarkEstimator):
     Warns
     -----
     sklearn.exceptions.ConvergenceWarning
-        If the iterations run out, or Q heads for a singular matrix. `metric_` is still a valid metric.
+        If the iterations run out, the search stalls, or Q heads for a singular matrix. `metric_` is still
+        a valid metric.
 
     Examples
     --------
@@ -112,15 +110,6 @@ class FisherMetric(TransformerMixin, LandmarkEstimator):
         self.n_iter_ = int(best.nit)
         self._dimensions = landmarks.shape[2]
         return self
-
-    def transform(self, X: ArrayLike) -> Array:
-        """Configurations (n, k, d) whose ordinary Procrustes distances are those of X under Q."""
-        check_is_fitted(self)
-        shape = (len(self.metric_), self._dimensions)
-        factor = metric_factor(self.metric_, *shape)
-        # Of all factors of Q, the Hermitian one gives centred images, which a later centring leaves alone.
-        _, values, rows = np.linalg.svd(np.asarray(factor), full_matrices=False)
-        return transformed(centred(check_landmarks(X, like=shape)), rows.conj().T * values @ rows)
 
     def _check_parameters(self) -> None:
         if not (isinstance(self.alpha, Real) and 0 <= self.alpha < np.inf):
