@@ -8,8 +8,11 @@ fitted. Landmark indices count from 0 and refer to the step's own input.
 
 from shapelearn.preparation._allometry import Allometry, RemoveAllometry, allometry
 from shapelearn.preparation._anova import Repeatability, repeatability
+from shapelearn.preparation._checks import Finding, check
+from shapelearn.preparation._curves import resample_curves
 from shapelearn.preparation._handedness import MatchHandedness
 from shapelearn.preparation._missing import EstimateMissing
+from shapelearn.preparation._reference import Reference
 from shapelearn.preparation._selection import SelectLandmarks
 from shapelearn.preparation._sliding import SlideSemilandmarks
 from shapelearn.preparation._symmetry import Symmetrize
@@ -17,12 +20,16 @@ from shapelearn.preparation._symmetry import Symmetrize
 __all__ = [
     "Allometry",
     "EstimateMissing",
+    "Finding",
     "MatchHandedness",
+    "Reference",
     "RemoveAllometry",
     "Repeatability",
     "SelectLandmarks",
     "SlideSemilandmarks",
     "Symmetrize",
     "allometry",
+    "check",
     "repeatability",
+    "resample_curves",
 ]

@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapelearn._errors import InputError
-from shapelearn._geometry.preshapes import centred, centroids, norms, preshapes
+from shapelearn._geometry.preshapes import centred, centroids, norms, preshapes, transformed
 from shapelearn._geometry.rotations import best_rotations
 from shapelearn._geometry.splines import bending_energy_matrix
-from shapelearn._resources import require_memory
+from shapelearn._resources import require_memory, row_blocks
 from shapelearn._types import Array
-from shapelearn.preparation._consensus import blocks, consensus, similarity_directions, spread_rows
+from shapelearn.preparation._consensus import consensus, spread_rows
 from shapelearn.preparation._step import Step
 from shapelearn.preparation._tracks import Tracks, checked_sliders, route_of
 
 _MEAN_ROUNDS = 2  # The mean has no preferred spacing of its own, so further rounds only let it drift.
-_MOST_STEPS = 30
-_SETTLED = 1e-5  # A step that promises to lower the criterion by a smaller share is not taken.
+_STEPS = 6
+_RIDGE = 1e-2
 
 
 class SlideSemilandmarks(Step):
@@ -73,7 +73,7 @@ class SlideSemilandmarks(Step):
     def _transform(self, X: Array) -> Array:
         slider = _Slider(self.mean_, self.sliders_, self.criterion)
         result, moving = X.copy(), slider.route.sliders
-        for block in blocks(len(X), 4 * self.mean_.size):
+        for block in row_blocks(len(X), max(100, 20_000 // X.shape[1])):
             part = X[block]
             slid = slider.slide(preshapes(part))
             result[block, moving] = slid * norms(centred(part))[:, None, None] + centroids(part)
@@ -81,77 +81,69 @@ class SlideSemilandmarks(Step):
 
 
 class _Slider:
-    """Descent on the positions along the curves.
+    """Steps along the tangents, each followed by a return to the curve.
 
-    The mean's Hessian stands in for each specimen's, so a step is a matrix product for all of them at once.
+    A tangent is the chord between a point's neighbours: with the curve's own, points would chase the noise
+    of a traced outline. The mean's Hessian stands in for each specimen's, so that a step is a matrix product
+    for all of them at once.
     """
 
     def __init__(self, mean: Array, table: Array, criterion: str) -> None:
         self.mean, self.route = mean, route_of(table)
-        self.bending = bending_energy_matrix(mean) if criterion == "bending" else None
-        moving = self.route.sliders
         tracks = Tracks(mean[None], self.route)
         self.spacing = (tracks.given - tracks.low) / (tracks.high - tracks.low)
-        tangents = tracks.at(np.array([0]), tracks.given)[1][0]
-        if self.bending is None:
-            directions = similarity_directions(mean).reshape(-1, *mean.shape)
-            rigid = np.vecdot(directions[:, moving], tangents)
-            hessian = np.eye(len(moving)) - rigid.T @ rigid / max(np.vecdot(tangents, tangents).max(), 1)
-        else:
-            hessian = self.bending[np.ix_(moving, moving)] * (tangents @ tangents.T)
-        # Some moves cost nothing, as along a circle; the ridge keeps them short.
-        self.inverse = np.linalg.inv(hessian + 1e-2 * np.eye(len(moving)))
+        self.shortest = self._chords(mean[None])[1] * 0.7 + 1e-12
+        self.bending = bending_energy_matrix(mean) if criterion == "bending" else None
+        if self.bending is not None:
+            self.stiffness = self.bending[np.ix_(self.route.sliders, self.route.sliders)]
+            tangents = self._tangents(mean[None])[0]
+            # Some moves cost nothing, as along a circle; the ridge keeps them short.
+            self.inverse = np.linalg.inv(
+                self.stiffness * (tangents @ tangents.T) + _RIDGE * np.eye(len(table))
+            )
 
     def slide(self, U: Array) -> Array:
         """The new places (n, sliders, d) of the preshapes' semilandmarks."""
-        tracks, everyone = Tracks(U, self.route), np.arange(len(U))
-        positions = tracks.given.copy()
-        energy, gradient = self._measure(U, *tracks.at(everyone, positions))
-
-        def attempt(rows: Array, trial: Array) -> Array:
-            new_energy, new_gradient = self._measure(U[rows], *tracks.at(rows, trial))
-            better = new_energy < energy[rows]
-            taken = rows[better]
-            positions[taken], energy[taken], gradient[taken] = (
-                trial[better],
-                new_energy[better],
-                new_gradient[better],
-            )
-            return np.asarray(new_gradient)
-
+        tracks, moving = Tracks(U, self.route), self.route.sliders
         # Starting from the mean's spacing makes the result all but independent of the spacing given.
-        attempt(everyone, tracks.low + self.spacing * (tracks.high - tracks.low))
-        rows, rates = everyone, np.ones(len(U))
-        for _ in range(_MOST_STEPS):
-            direction = gradient[rows] @ self.inverse
-            slope = np.vecdot(gradient[rows], direction)
-            going = rates[rows] * slope > _SETTLED * energy[rows] + 1e-20
-            rows, direction, slope = rows[going], direction[going], slope[going]
-            if not rows.size:
-                break
-            before = energy[rows]
-            trial = np.clip(
-                positions[rows] - rates[rows, None] * direction, tracks.low[rows], tracks.high[rows]
-            )
-            remaining = np.vecdot(attempt(rows, np.sort(trial, axis=1)), direction) / slope
-            # The next rate is the one that would have been best for this step (Barzilai and Borwein).
-            change = 1 / np.clip(1 - remaining, 0.25, 10)
-            rates[rows] *= np.where(energy[rows] < before, change, np.minimum(change, 0.5))
-        return tracks.at(everyone, positions)[0]
+        positions = tracks.low + self.spacing * (tracks.high - tracks.low)
+        slid = U.copy()
+        slid[:, moving] = tracks.at(positions)
+        for _ in range(_STEPS):
+            positions = np.sort(np.clip(positions - self._step(slid), tracks.low, tracks.high), axis=1)
+            slid[:, moving] = tracks.at(positions)
+        better = self._criterion(slid)[0] < self._criterion(U)[0]
+        return np.where(better[:, None, None], slid, U)[:, moving]
 
-    def _measure(self, U: Array, points: Array, tangents: Array) -> tuple[Array, Array]:
-        """The criterion with the semilandmarks at those points, and half its gradient along the tangents."""
-        moving = self.route.sliders
-        Y = U.copy()
-        Y[:, moving] = points
-        Y = centred(Y)
-        sizes = norms(Y)
-        Y /= sizes[:, None, None]
+    def _step(self, Y: Array) -> Array:
+        tangents = self._tangents(Y)
+        gradient = np.einsum("nkd,nkd->nk", self._criterion(Y)[1][:, self.route.sliders], tangents)
         if self.bending is None:
-            R, cosines = best_rotations(Y, self.mean)
-            forces = Y - self.mean @ (cosines[:, None, None] * R.swapaxes(1, 2))
+            return np.asarray(gradient)
+        direction = gradient @ self.inverse
+        moves = direction[..., None] * tangents
+        curvature = np.einsum("nkd,nkd->n", moves, transformed(moves, self.stiffness))
+        curvature += _RIDGE * np.vecdot(direction, direction)
+        return np.asarray(direction * (np.vecdot(gradient, direction) / (curvature + 1e-300))[:, None])
+
+    def _criterion(self, Y: Array) -> tuple[Array, Array]:
+        """Its value at unit size, and half its gradient there times the size."""
+        Y = centred(Y)
+        sizes = norms(Y)[:, None, None]
+        if self.bending is None:
+            R, cosines = best_rotations(Y / sizes, self.mean)
+            forces = Y - self.mean @ (sizes * cosines[:, None, None] * R.swapaxes(1, 2))
         else:
-            forces = np.tensordot(Y, self.bending, axes=(1, 0)).swapaxes(1, 2)
-        energy = np.einsum("nkd,nkd->n", Y, forces)
-        forces = forces - energy[:, None, None] * Y
-        return energy, np.einsum("nkd,nkd->nk", forces[:, moving], tangents) / sizes[:, None]
+            forces = transformed(Y, self.bending)
+        value = np.einsum("nkd,nkd->n", Y, forces) / sizes.ravel() ** 2
+        return value, forces - value[:, None, None] * Y
+
+    def _tangents(self, Y: Array) -> Array:
+        """Of unit length, except among points so bunched that their chord has no reliable direction."""
+        chords, lengths = self._chords(Y)
+        return np.asarray(chords / np.maximum(lengths, self.shortest))
+
+    def _chords(self, Y: Array) -> tuple[Array, Array]:
+        path, places = self.route.path, self.route.places
+        chords = Y.take(path[places + 1], axis=1) - Y.take(path[places - 1], axis=1)
+        return chords, np.sqrt(np.einsum("nkd,nkd->nk", chords, chords))[..., None]

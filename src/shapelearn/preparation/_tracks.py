@@ -117,10 +117,10 @@ class Tracks:
         self._sorted = (arcs[:, :-1] + self._offsets).ravel()
         self._final = np.arange(len(X))[:, None] * chords.shape[1] + route.lasts - 1
 
-    def at(self, rows: Array, positions: Array) -> tuple[Array, Array]:
-        """The points and the tangents of those specimens at positions (rows, sliders)."""
-        found = np.searchsorted(self._sorted, positions + self._offsets[rows], side="right") - 1
-        segments = np.minimum(found, self._final[rows])
+    def at(self, positions: Array) -> Array:
+        """The points (n, sliders, d) at positions (n, sliders)."""
+        found = np.searchsorted(self._sorted, positions + self._offsets, side="right") - 1
+        segments = np.minimum(found, self._final)
         t = (positions - self._starts[segments])[..., None]
         a, b, c, d = self._cubics.take(segments, axis=1)
-        return a + t * (b + t * (c + t * d)), b + t * (2 * c + 3 * t * d)
+        return np.asarray(a + t * (b + t * (c + t * d)))

@@ -1,6 +1,7 @@
 """A normal model of how specimens vary about their mean, which says where a landmark is expected."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -27,20 +28,51 @@ class Variation:
 
     def expected(self, aligned: Array) -> Array:
         """The smooth part of each superimposed specimen, at all landmarks, from those that it has."""
-        residuals = flat((aligned - self.mean) / self.noise)
+        smooth = self._scores((aligned - self.mean) / self.noise) @ self.components
+        return np.asarray(self.mean + self.noise * smooth.reshape(aligned.shape))
+
+    def misfit(self, X: Array) -> tuple[Array, Array]:
+        """Squared Mahalanobis distances (n,), and about how much leaving out each landmark saves (n, k)."""
+        residuals = (superimposed(X, self.mean) - self.mean) / self.noise
+        z, V = self._scores(residuals), self.components
+        errors = (residuals - (z @ V).reshape(X.shape)) ** 2
+        errors[np.isnan(errors)] = 0
+        leverages = np.einsum("rp,rp->p", V, self._posterior @ V).reshape(self.mean.shape)
+        local = np.einsum("nkd,kd->nk", errors, 1 / np.maximum(1 - leverages, 1e-6))
+        return flat(errors).sum(axis=1) + np.vecdot(z, z), local
+
+    @cached_property
+    def _gram(self) -> Array:
+        return np.asarray(self.components @ self.components.T + np.eye(len(self.components)))
+
+    @cached_property
+    def _posterior(self) -> Array:
+        return np.linalg.inv(self._gram)
+
+    def _scores(self, residuals: Array) -> Array:
+        """The likeliest z, given standardised residuals (n, k, d) with gaps."""
+        residuals = flat(residuals).copy()
         absent = np.isnan(residuals)
         residuals[absent] = 0
         V = self.components
-        gram, loads = V @ V.T + np.eye(len(V)), residuals @ V.T
-        z = loads @ np.linalg.inv(gram)
+        loads = residuals @ V.T
+        z = loads @ self._posterior
         counts = absent.sum(axis=1)
         for count in np.unique(counts[counts > 0]):
             alike = np.flatnonzero(counts == count)
             for block in blocks(len(alike), len(V) * (len(V) + count)):
                 rows = alike[block]
                 lost = V.T[np.nonzero(absent[rows])[1].reshape(-1, count)]
-                z[rows] = np.linalg.solve(gram - lost.swapaxes(1, 2) @ lost, loads[rows, :, None])[..., 0]
-        return np.asarray(self.mean + self.noise * (z @ V).reshape(aligned.shape))
+                if count < len(V):  # Woodbury's identity gives the smaller system.
+                    pulls = (lost.reshape(-1, len(V)) @ self._posterior).reshape(lost.shape)
+                    gaps = np.linalg.solve(
+                        np.eye(count) - pulls @ lost.swapaxes(1, 2), lost @ z[rows, :, None]
+                    )
+                    z[rows] += (gaps.swapaxes(1, 2) @ pulls)[:, 0]
+                else:
+                    gram = self._gram - lost.swapaxes(1, 2) @ lost
+                    z[rows] = np.linalg.solve(gram, loads[rows, :, None])[..., 0]
+        return np.asarray(z)
 
 
 def fit_variation(X: Array, mean: Array, *, components: int = _MOST_COMPONENTS) -> Variation:

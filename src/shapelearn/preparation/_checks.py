@@ -1,0 +1,209 @@
+"""Naming what is wrong with a data set."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from shapelearn._errors import counted, listed
+from shapelearn._specimens import Specimens, scale_status, text_column
+from shapelearn._types import Array
+from shapelearn._validation import MIN_LANDMARKS, as_landmarks
+from shapelearn.preparation._consensus import partial_preshapes, present
+from shapelearn.preparation._faults import Faults
+from shapelearn.preparation._reference import Reference, blanked, has_shape
+
+_TINY_CLASS = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One probable fault.
+
+    Attributes
+    ----------
+    kind : str
+        "degenerate", "missing", "mirrored", "swap", "stray", "duplicate", "near-duplicate", "scale",
+        "unlabelled", "spelling" or "tiny class".
+    ids : tuple of str
+        The specimens concerned.
+    landmarks : tuple of int
+        The landmarks concerned, counted from 1.
+    message : str
+    """
+
+    kind: str
+    ids: tuple[str, ...]
+    landmarks: tuple[int, ...]
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def check(
+    specimens: Specimens,
+    *,
+    label: str | None = None,
+    reference: Reference | tuple[ArrayLike, ArrayLike | None] | None = None,
+) -> list[Finding]:
+    """Look for digitising and book-keeping faults. Nothing is changed.
+
+    Parameters
+    ----------
+    specimens : Specimens
+    label : str, optional
+        The column of classes, whose labels are then checked too.
+    reference : Reference or (coordinates, labels), optional
+        Judge each specimen by itself against these, instead of against the others. The checks that concern
+        a training set as a whole (duplicates, sizes, tiny classes) are then left out.
+
+    Examples
+    --------
+    >>> from shapelearn import Specimens
+    >>> X = [[0, 0], [4, 0], [5, 3], [2, 5], [0, 3]] + np.random.default_rng(0).normal(0, 0.1, (20, 5, 2))
+    >>> X[6, [1, 2]] = X[6, [2, 1]]
+    >>> print(*check(Specimens(X)))
+    Specimen '7': landmarks 2 and 3 are probably swapped.
+    """
+    if reference is not None and not isinstance(reference, Reference):
+        reference = Reference(*reference)
+    like = None if reference is None else reference._shape
+    X = blanked(as_landmarks(specimens.coordinates, name=specimens.source, like=like))
+    ids = np.array(specimens.ids, dtype=object)
+    labels = None if label is None else text_column(specimens, label)
+    own = Reference(X, labels) if reference is None else reference
+    findings = [*_gaps(X, ids), *_partial_scale(specimens, ids)]
+    if judged := own._faults(None if reference is None else X):
+        rows, faults = judged
+        findings += _misplaced(faults, ids[rows], None if labels is None else labels[rows])
+    if reference is None:
+        findings += [*_duplicates(own, ids, labels), *_mixed_sizes(X, ids, labels)]
+    if labels is not None:
+        findings += _labels(labels, ids, sizes=reference is None)
+    return findings
+
+
+def _about(kind: str, ids: Iterable[str], fault: str, landmarks: Iterable[int] = ()) -> Finding:
+    """A finding whose message starts with its specimens. The landmarks count from 0."""
+    ids = tuple(ids)
+    subject = f"Specimen{'s' * (len(ids) > 1)} {listed(map(repr, ids))}"
+    return Finding(kind, ids, tuple(int(index) + 1 for index in landmarks), f"{subject}: {fault}.")
+
+
+def _numbered(landmarks: Array) -> str:
+    return (
+        f"landmark {landmarks[0] + 1} is" if len(landmarks) == 1 else f"landmarks {listed(landmarks + 1)} are"
+    )
+
+
+def _gaps(X: Array, ids: Array) -> Iterator[Finding]:
+    absent, shaped = ~present(X), has_shape(X)
+    for row in np.flatnonzero(~shaped):
+        count = int((~absent[row]).sum())
+        cause = (
+            f"it has only {counted(count, 'landmark')}" if count < MIN_LANDMARKS else "its landmarks coincide"
+        )
+        yield _about("degenerate", ids[[row]], f"no shape, because {cause}")
+    everywhere = np.flatnonzero(absent.all(axis=0) & (len(X) > 1))
+    if everywhere.size:
+        message = f"In every specimen, {_numbered(everywhere)} missing."
+        yield Finding("missing", tuple(ids), tuple((everywhere + 1).tolist()), message)
+        absent[:, everywhere] = False
+    for row in np.flatnonzero(absent.any(axis=1) & shaped):
+        lost = np.flatnonzero(absent[row])
+        yield _about("missing", [ids[row]], f"{_numbered(lost)} missing", lost)
+
+
+def _misplaced(faults: Faults, ids: Array, labels: Array | None) -> Iterator[Finding]:
+    for name in ids[faults.mirrored]:
+        yield _about("mirrored", [name], "probably a mirror image of the others (see --reflect)")
+    for row, turn in np.argwhere(faults.swaps[:, :, 0] >= 0):
+        pair = faults.swaps[row, turn]
+        yield _about(
+            "swap", [ids[row]], f"landmarks {pair[0] + 1} and {pair[1] + 1} are probably swapped", pair
+        )
+    stray = faults.strays >= 0
+    if labels is not None:
+        # What most of a class shares is its shape.
+        table = pd.DataFrame({"label": labels, "landmark": faults.strays})
+        alike = table.groupby(["label", "landmark"])["label"].transform("size").to_numpy()
+        stray &= (alike == 1) | (2 * alike <= table.groupby("label")["label"].transform("size").to_numpy())
+    for name, index in zip(ids[stray], faults.strays[stray], strict=True):
+        yield _about("stray", [name], f"landmark {index + 1} is far from where the others imply", [index])
+
+
+def _duplicates(own: Reference, ids: Array, labels: Array | None) -> Iterator[Finding]:
+    if own._index is None:
+        return
+    same, near = own._index.clusters()
+    for kind, codes, fault in (
+        ("duplicate", same, "the same shape"),
+        ("near-duplicate", near, "nearly the same shape, like one specimen digitised again"),
+    ):
+        for members in _groups(codes, np.bincount(codes)[codes] > 1):
+            if kind == "duplicate" or np.ptp(same[members]):
+                rows = own._rows[members]
+                names = [] if labels is None else sorted(set(labels[rows]))
+                conflict = f", under different labels ({listed(map(repr, names))})" if len(names) > 1 else ""
+                yield _about(kind, ids[rows], fault + conflict)
+
+
+def _groups(values: Array, chosen: Array) -> list[Array]:
+    """The chosen rows, grouped by value, in order of first appearance."""
+    rows = np.flatnonzero(chosen)
+    codes = pd.factorize(values[rows])[0]
+    return np.split(rows[np.argsort(codes, kind="stable")], np.bincount(codes).cumsum())[:-1]
+
+
+def _partial_scale(specimens: Specimens, ids: Array) -> Iterator[Finding]:
+    if specimens.scales is not None and scale_status(specimens) == "partial":
+        lacking = ids[~np.isfinite(specimens.scales)]
+        yield _about("scale", lacking, "no scale, though others have one; sizes cannot be compared")
+
+
+def _mixed_sizes(X: Array, ids: Array, labels: Array | None) -> Iterator[Finding]:
+    """Specimens beyond a gap in the sizes that is wide for the spread of the rest."""
+    rows = np.flatnonzero(has_shape(X))
+    if len(rows) < _TINY_CLASS:
+        return
+    has = present(X)[rows]
+    logs = np.log(partial_preshapes(X[rows], has)[2] / np.sqrt(has.sum(axis=1)))
+    order = np.argsort(logs)
+    rows, logs = rows[order], logs[order]
+    parts = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(logs) > np.log(2)) + 1)
+    main = logs[max(parts, key=len)]
+    for part in parts:
+        if max(logs[part[0]] - main[-1], main[0] - logs[part[-1]]) < max(3 * main.std(), np.log(2)):
+            continue
+        odd = np.sort(rows[part])
+        if labels is not None:  # A whole class may well be of another size.
+            odd = odd[pd.Series(labels[odd]).isin(set(np.delete(labels, odd))).to_numpy()]
+        if odd.size:
+            ratio = np.exp(np.median(logs[part]) - np.median(main))
+            yield _about("scale", ids[odd], f"{ratio:.3g} times the usual size; perhaps in other units")
+
+
+def _labels(labels: Array, ids: Array, *, sizes: bool) -> Iterator[Finding]:
+    if (labels == "").any():
+        yield _about("unlabelled", ids[labels == ""], "no label")
+    classes = _groups(labels, labels != "")
+    spellings = defaultdict(list)
+    for rows in classes:
+        spellings["".join(labels[rows[0]].casefold().split())].append(rows)
+    for variants in spellings.values():
+        if len(variants) > 1:
+            variants.sort(key=len, reverse=True)
+            names = listed(repr(labels[rows[0]]) for rows in variants)
+            fault = f"the labels {names} differ only in case or spaces, but count as different classes"
+            yield _about("spelling", ids[np.concatenate(variants[1:])], fault)
+    for rows in classes:
+        if sizes and len(rows) < _TINY_CLASS:
+            message = (
+                f"Class {labels[rows[0]]!r} has only {counted(len(rows), 'specimen')}: "
+                "too few to learn or to score reliably."
+            )
+            yield Finding("tiny class", tuple(ids[rows]), (), message)

@@ -1,0 +1,108 @@
+"""Specimens against which others are checked."""
+
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from shapelearn._errors import InputError
+from shapelearn._types import Array
+from shapelearn._validation import MIN_LANDMARKS, as_landmarks, check_per_specimen, coincident
+from shapelearn.preparation._consensus import consensus, present
+from shapelearn.preparation._duplicates import ShapeIndex
+from shapelearn.preparation._faults import LEAST_SPECIMENS, Faults, Inspector, fit_inspector
+
+
+class Reference:
+    """What `check` learns from a set of specimens, kept for checking any number of batches.
+
+    Parameters
+    ----------
+    coordinates : array of shape (n, k, d)
+        It may have gaps, and faults of its own.
+    labels : array of shape (n,), optional
+        With them, rare classes are sure to be represented in what counts as usual.
+
+    Examples
+    --------
+    >>> reference = Reference([[[0, 0], [1, 0], [0, height]] for height in (1, 2, 3)])
+    >>> reference.find([[[5, 5], [5, 7], [1, 5]], [[0, 0], [1, 0], [0, 9]]]).tolist()
+    [1, -1]
+    """
+
+    def __init__(self, coordinates: ArrayLike, labels: ArrayLike | None = None) -> None:
+        X = as_landmarks(coordinates, name="reference")
+        labels = np.zeros(len(X)) if labels is None else check_per_specimen(labels, len(X), "labels")
+        self._shape, X = X.shape[1:], blanked(X)
+        # Only landmarks that enough specimens have can be judged.
+        counts = present(X).sum(axis=0)
+        self._landmarks = np.flatnonzero(2 * counts >= counts.max())
+        self._X, self._rows = self._usable(X)
+        codes = pd.factorize(labels)[0][self._rows]
+        # Classes take turns, in a fixed random order within each, until the sample is full.
+        order = np.random.default_rng(0).permutation(len(codes))
+        turns = pd.Series(codes[order]).groupby(codes[order]).cumcount().to_numpy()
+        most = np.clip(300_000 // X[0].size, 200, 2000)
+        chosen = order[np.argsort(turns, kind="stable")[:most]]
+        self._sample = chosen[np.argsort(codes[chosen], kind="stable")]
+
+    def find(self, X: ArrayLike) -> Array:
+        """For each specimen of X (m, k, d), the row of a reference specimen of the same shape, or −1.
+
+        Position, rotation, size, reflection and the rounding of coordinates make no difference.
+        """
+        landmarks = as_landmarks(X, like=self._shape)
+        usable, rows = self._usable(blanked(landmarks))
+        found = np.full(len(landmarks), -1)
+        if self._index is not None:
+            matches = self._index.find(usable)
+            found[rows] = np.where(matches < 0, -1, self._rows[matches])
+        return found
+
+    def _faults(self, X: Array | None = None) -> tuple[Array, Faults] | None:
+        """The rows that could be judged, of X or else of the reference itself, and their faults."""
+        if self._inspector is None:
+            return None
+        usable, rows = (self._X, self._rows) if X is None else self._usable(X)
+        folds = np.zeros(len(rows), dtype=int)
+        if X is None:
+            folds[self._sample] = np.arange(len(self._sample)) % len(self._inspector.models)
+        faults = self._inspector.inspect(usable, folds)
+        numbers = np.append(self._landmarks, -1)
+        return rows, Faults(faults.mirrored, numbers[faults.swaps], numbers[faults.strays], faults.misfit)
+
+    def _usable(self, X: Array) -> tuple[Array, Array]:
+        if len(self._landmarks) < MIN_LANDMARKS:
+            return X[:0], np.arange(0)
+        X = X.take(self._landmarks, axis=1)
+        rows = np.flatnonzero(has_shape(X))
+        return X[rows], rows
+
+    @cached_property
+    def _mean(self) -> Array | None:
+        if len(self._sample):
+            with suppress(InputError):  # The specimens share too few landmarks to be compared.
+                return consensus(self._X[self._sample], reflect=True)
+        return None
+
+    @cached_property
+    def _inspector(self) -> Inspector | None:
+        if self._mean is None or len(self._sample) < LEAST_SPECIMENS:
+            return None
+        return fit_inspector(self._X[self._sample], self._mean)
+
+    @cached_property
+    def _index(self) -> ShapeIndex | None:
+        return None if self._mean is None else ShapeIndex(self._X, self._mean)
+
+
+def blanked(X: Array) -> Array:
+    """X with NaN throughout each landmark that has a missing or an infinite coordinate."""
+    usable = np.abs(X) < 1e100  # Larger numbers cannot be squared and summed.
+    return X if usable.all() else np.where(usable.all(axis=2, keepdims=True), X, np.nan)
+
+
+def has_shape(X: Array) -> Array:
+    return np.asarray((present(X).sum(axis=1) >= MIN_LANDMARKS) & ~coincident(X))

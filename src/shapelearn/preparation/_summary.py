@@ -1,0 +1,62 @@
+"""A data set and its findings, in a few lines."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from shapelearn._errors import counted, listed
+from shapelearn._specimens import Specimens, scale_status, text_column
+from shapelearn.preparation._checks import Finding
+from shapelearn.preparation._consensus import partial_preshapes, present
+from shapelearn.preparation._reference import blanked
+
+_SCALES = {
+    "scaled": "The file's scales are applied.",
+    "unscaled": "The file gives no scale.",
+    "partial": "Only some specimens have a scale, so none is applied.",
+    "unstated": "The format states no scale.",
+}
+
+
+def summarize(specimens: Specimens, *, label: str | None = None) -> list[str]:
+    """Sentences on the counts, gaps, sizes, curves, columns and classes."""
+    count, landmarks, dimensions = specimens.coordinates.shape
+    X = blanked(specimens.coordinates)
+    has = present(X)
+    complete = has.all(axis=1)
+    lines = [
+        f"{specimens.source}: {counted(count, 'specimen')}, {counted(landmarks, 'landmark')} in {dimensions}D."
+    ]
+    if not complete.all():
+        lines.append(
+            f"Missing: {counted(int((~has).sum()), 'landmark')}, in {counted(int((~complete).sum()), 'specimen')}."
+        )
+    if landmarks and complete.any():
+        low, middle, high = np.quantile(partial_preshapes(X[complete], has[complete])[2], [0, 0.5, 1])
+        lines.append(
+            f"Centroid size: {low:.4g} to {high:.4g}, median {middle:.4g}. {_SCALES[scale_status(specimens)]}"
+        )
+    if curves := max(map(len, specimens.curves or []), default=0):
+        lines.append(f"Traced curves: up to {curves} a specimen; --curve-points turns them into landmarks.")
+    if len(specimens.table.columns):
+        lines.append(f"Columns: {listed(specimens.table.columns, 20)}.")
+    if label is not None:
+        classes = Counter(name for name in text_column(specimens, label) if name)
+        sizes = listed((f"{name} ({size:,})" for name, size in sorted(classes.items())), 12)
+        lines.append(
+            f"{counted(len(classes), 'class', 'classes')} in {label!r}{': ' * bool(classes)}{sizes}."
+        )
+    return lines
+
+
+def digest(findings: Iterable[Finding], most: int = 3) -> list[str]:
+    """A paragraph for each kind of finding: its first few messages, and how many more there are."""
+    kinds: dict[str, list[str]] = {}
+    for finding in findings:
+        kinds.setdefault(finding.kind, []).append(finding.message)
+    return [
+        " ".join(messages[:most])
+        + (f" And {len(messages) - most:,} more like this." * (len(messages) > most))
+        for messages in kinds.values()
+    ]
