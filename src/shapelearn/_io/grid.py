@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
@@ -12,13 +12,13 @@ from shapelearn._errors import InputError, warn
 from shapelearn._io.columns import id_rank
 from shapelearn._io.numbers import is_number, is_value
 from shapelearn._io.table_output import unguarded
-from shapelearn._io.text import NoLandmarksError, excerpt, first_bytes, line_blocks, place
+from shapelearn._io.text import Line, NoLandmarksError, excerpt, first_bytes, place, text_blocks
 from shapelearn._io.workbooks import worksheets
 
 Row = tuple[int, list[str]]
 HEAD_ROWS = 60
 _UNITS = frozenset({"-", "px", "pixel", "pixels", "m", "cm", "mm", "um", "µm", "g", "mg", "kg"})
-_TOTALS = frozenset({"total", "totals", "grand total"})
+TOTALS = frozenset({"total", "totals", "grand total"})
 
 
 @dataclass
@@ -31,6 +31,8 @@ class Grid:
     # None for a worksheet, which has a title instead.
     delimiter: str | None
     title: str = ""
+    # The lines of text from which `rest` draws, for readers with a faster way.
+    lines: Iterator[Line] = field(default_factory=lambda: iter(()))
 
     def rows_from(self, start: int) -> Iterator[Row]:
         return chain(self.head[start:], self.rest)
@@ -51,15 +53,16 @@ def open_grids(path: Path) -> list[Grid]:
             for title, rows in worksheets(path)
         ]
     else:
-        blocks = line_blocks(path)
+        blocks = (block.split("\n")[:-1] for block in text_blocks(path))
         first = next(blocks, [])
         if any("\0" in line for line in first[:HEAD_ROWS]):
             raise NoLandmarksError(
                 f"{path}: expected text (UTF-8, UTF-16 with a BOM or cp1252), found binary data."
             )
         delimiter = _delimiter(list(islice(filter(str.strip, first), HEAD_ROWS)))
-        rows = _rows(path, chain(first, chain.from_iterable(blocks)), delimiter)
-        grids = [Grid(path, list(islice(rows, HEAD_ROWS)), rows, delimiter)]
+        lines = enumerate(chain(first, chain.from_iterable(blocks)), 1)
+        rows = split_lines(path, lines, delimiter, lines)
+        grids = [Grid(path, list(islice(rows, HEAD_ROWS)), rows, delimiter, lines=lines)]
     grids = [grid for grid in grids if grid.head]
     if not grids:
         raise NoLandmarksError(f"{path}: the file is empty.")
@@ -84,14 +87,12 @@ def _delimiter(lines: list[str]) -> str:
     return best
 
 
-def _rows(path: Path, lines: Iterator[str], delimiter: str) -> Iterator[Row]:
-    number = 0
-    for line in lines:
-        number += 1
-        start = number
+def split_lines(path: Path, lines: Iterator[Line], delimiter: str, later: Iterator[Line]) -> Iterator[Row]:
+    """Lines as rows. A quoted cell may run on past them, into the later lines."""
+    for start, line in lines:
         if '"' in line:
-            # The reader takes further lines only if a quoted cell runs on.
-            source = chain([line.strip().replace("\t", " ") if delimiter == " " else line], lines)
+            opening = line.strip().replace("\t", " ") if delimiter == " " else line
+            source = chain([opening], (text for _, text in chain(lines, later)))
             reader = csv.reader((text + "\n" for text in source), delimiter=delimiter, skipinitialspace=True)
             try:
                 cells = next(reader)
@@ -99,7 +100,6 @@ def _rows(path: Path, lines: Iterator[str], delimiter: str) -> Iterator[Row]:
                 raise InputError(f"{place(path, start)}: a quotation mark is not closed ({error}).") from None
             if reader.line_num > 1 and cells[-1].endswith("\n") and cells[-1].count(delimiter) > 1:
                 raise InputError(f"{place(path, start)}: a quotation mark is not closed.")
-            number += reader.line_num - 1
         else:
             cells = line.split(None if delimiter == " " else delimiter)
         if any(map(str.strip, cells)):
@@ -134,15 +134,18 @@ def header_at(grid: Grid, index: int) -> list[str]:
     return ["", *names] if longer and plausible and grid.delimiter is not None else names
 
 
-def body(grid: Grid, index: int, header: list[str], needed: int = 0) -> Iterator[Row]:
-    """The rows from `index` on, as wide as the header. Cells may be absent only after the first `needed`."""
+def body(
+    grid: Grid, index: int, header: list[str], needed: int = 0, rows: Iterable[Row] | None = None
+) -> Iterator[Row]:
+    """The rows from `index` on, or those given, as wide as the header; `needed` cells must be there."""
     width = len(header)
     heading = grid.head[index - 1][1] if index else None
-    has_units = 0 < index < len(grid.head) and _are_units(grid.texts(grid.head[index][1]))
-    for line, cells in grid.rows_from(index + (has_units and needed > 0)):
+    for line, cells in grid.rows_from(index) if rows is None else rows:
+        if needed and index and line == grid.head[min(index, len(grid.head) - 1)][0] and _are_units(cells):
+            continue
         if cells == heading or (cells[0].startswith("#") and _is_comment(cells, width)):
             continue
-        if needed and (cells[0].strip().lower() in _TOTALS or (len(cells) == 1 and _is_note(cells[0]))):
+        if needed and (cells[0].strip().lower() in TOTALS or (len(cells) == 1 and _is_note(cells[0]))):
             warn(f"{place(grid.path, line)}: skipped the row {excerpt(cells[0])}, which is no specimen.")
             continue
         if len(cells) != width:
@@ -158,7 +161,7 @@ def body(grid: Grid, index: int, header: list[str], needed: int = 0) -> Iterator
 
 
 def _are_units(cells: list[str]) -> bool:
-    words = {cell.strip("()[]").lower() for cell in cells} - {""}
+    words = {cell.strip("()[] ").lower() for cell in cells} - {""}
     # In a bare list of points, a row of dashes is a missing landmark.
     return words <= _UNITS and (words != {"-"} or len(cells) > 3)
 

@@ -1,9 +1,12 @@
 """Numbers as people write them."""
 
+import io
 import re
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from shapelearn._errors import InputError
 from shapelearn._io.text import Line, excerpt, place
@@ -13,6 +16,9 @@ BLANKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?",
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789.E", b"0000000000e")
 
 
 def is_number(text: str) -> bool:
@@ -81,6 +87,21 @@ def with_thousands_mark(texts: Sequence[str], locate: Callable[[int], str]) -> l
                 "and with one kind of decimal mark."
             )
     return []
+
+
+def plain_table(data: bytes, **options: Any) -> pd.DataFrame | None:
+    """The fast way to read regular rows. None sends the caller the careful way, which names any fault."""
+    shapes = data.translate(_DIGITS_AS_ZERO)
+    # pandas's quick conversion is exact for up to 15 digits without an exponent.
+    precision = "round_trip" if b"0" * 17 in shapes or b"0e" in shapes else None
+    if b"\0" in data:
+        return None
+    try:
+        return pd.read_csv(
+            io.BytesIO(data), header=None, float_precision=precision, low_memory=False, **options
+        )
+    except ValueError:
+        return None
 
 
 def to_count(text: str, limit: int, what: str, where: str) -> int:

@@ -164,7 +164,8 @@ def _finished(batches: Iterable[Batch], options: Options) -> Iterator[Specimens]
         before = 0
         for batch in batches:
             part = batch.specimens
-            part = replace(part, table=text_table({name: cells_of(part.table, name) for name in columns}))
+            if list(part.table.columns) != columns:
+                part = replace(part, table=text_table({name: cells_of(part.table, name) for name in columns}))
             part = naming.applied(join.applied(part) if join else part, before)
             for step in steps:
                 part = step(part)

@@ -79,15 +79,15 @@ def read_text(path: Path) -> str:
     return text.replace("\r", "" if "\n" in text else "\n")
 
 
-def line_blocks(path: Path) -> Iterator[list[str]]:
-    """The file's lines, without their ends, a few megabytes at a time."""
+def text_blocks(path: Path) -> Iterator[str]:
+    """The file's text, a few megabytes of whole lines at a time, each ending in LF."""
     with _open_text(path) as file:
         check_size(path, path.stat().st_size, MAX_STREAMED_BYTES)
         while block := file.read(BLOCK_CHARACTERS):
             rest = file.readline(MAX_LINE_CHARACTERS)
             if len(rest) == MAX_LINE_CHARACTERS:
                 raise InputError(f"{path}: a line is longer than the limit of {len(rest):,} characters.")
-            yield tidied(block + rest).removesuffix("\n").split("\n")
+            yield tidied(block + rest).removesuffix("\n") + "\n"
 
 
 def filled_lines(text: str, comments: tuple[str, ...] = ()) -> list[Line]:

@@ -1,209 +1,228 @@
-"""TPS files, read a block of records at a time."""
+"""TPS files, read a block of records at a time. For speed, lines and records are handled as arrays."""
 
 import json
 import math
 import re
-from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from shapelearn._errors import InputError, counted, listed, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
-from shapelearn._io.numbers import check_count, is_number, is_value, to_count, to_points
+from shapelearn._io.numbers import check_count, is_number, is_value, plain_table, to_count, to_points
 from shapelearn._io.options import MAX_LANDMARKS, Options
-from shapelearn._io.text import excerpt, line_blocks, place, stem
+from shapelearn._io.text import excerpt, place, stem, text_blocks
 from shapelearn._types import Array
 
-_RECORD_START = re.compile(r"\s*LM3?\s*=", re.IGNORECASE)
+_RECORD_START = re.compile(r"^[ \t]*LM3?[ \t]*=", re.IGNORECASE | re.MULTILINE)
+_STRUCTURE = ("lm", "lm3", "points", "curves", "outlines")
 _MAX_KEYS = 200
-
-
-@dataclass(slots=True)
-class _Record:
-    line: int
-    number: int
-    # The landmarks and then each curve: the line of its count, the count, and the index of its first row.
-    blocks: list[tuple[int, str, int]]
-    three_dimensional: bool
-    fields: dict[str, str] = field(default_factory=dict)
-    declared_curves: int | None = None
-
-    @property
-    def name(self) -> str:
-        image = stem(self.fields.get("image", ""))
-        own = self.fields.get("id", "")
-        return (image if own.isdigit() else own) or own or image or f"number {self.number}"
 
 
 def read_tps(path: Path, options: Options) -> Iterator[Batch]:
     count = 0
     landmarks, dimensions = options.landmark_count, None
     unusable: list[str] = []
-    for first_line, lines in _whole_records(path):
-        records, rows, row_lines = _scan(path, lines, first_line, count)
-        if not records:
-            continue
-        sizes = _block_sizes(path, records, len(rows))
-        if landmarks is None:
-            landmarks = Counter(size[0] for size in sizes).most_common(1)[0][0]
-            dimensions = 3 if records[0].three_dimensional else None
-        points = _points(path, records, rows, row_lines, dimensions)
+    for first_line, text in _whole_records(path):
+        records = _Records(path, text, first_line, count)
+        sizes = records.checked_sizes()
+        if not count:
+            counts = sizes[records.opens[records.blocks]]
+            usual = np.bincount(counts)
+            landmarks = landmarks or int(counts[usual[counts] == usual.max()][0])
+            dimensions = 3 if records.has("lm3")[0] else None
+        points = records.points(dimensions)
         dimensions = points.shape[1]
-        yield _batch(path, records, sizes, points, landmarks, unusable)
-        count += len(records)
+        yield _batch(records, sizes, points, landmarks or 0, unusable)
+        count += records.count
     if unusable:
         warn(f"{path}: SCALE is empty or not positive, so there is no scale, for {listed(unusable)}.")
 
 
-def _whole_records(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Blocks of lines cut between records, each with the number of its first line."""
+def _whole_records(path: Path) -> Iterator[tuple[int, str]]:
+    """Blocks of text that start with a record and end with one, each with the number of its first line."""
     held: list[str] = []
-    first_line = 1
-    for lines in line_blocks(path):
-        cut = next((index for index, line in enumerate(lines) if _RECORD_START.match(line)), None)
-        if cut is not None and held:
-            held += lines[:cut]
-            yield first_line, held
-            first_line += len(held)
-            held = lines[cut:]
-        else:
-            held += lines
-    yield first_line, held
+    line, has_begun = 1, False
+    for block in text_blocks(path):
+        start = _RECORD_START.search(block)
+        held.append(block[: start.start()] if start else block)
+        if start:
+            text = "".join(held)
+            if has_begun:
+                yield line, text
+            else:
+                _check_title(path, text)
+            line, has_begun, held = line + text.count("\n"), True, [block[start.start() :]]
+    if has_begun:
+        yield line, "".join(held)
 
 
-def _scan(
-    path: Path, lines: list[str], first_line: int, count: int
-) -> tuple[list[_Record], list[str], Array]:
-    """The records, the coordinate rows and their line numbers. Only KEY=value lines are looked into."""
-    lines = [line.strip() for line in lines]
-    keyed = [index for index, line in enumerate(lines) if "=" in line and line[0] != "#"]
-    is_row = np.array([line != "" and line[0] != "#" for line in lines], dtype=bool)
-    is_row[keyed] = False
-    start = next((index for index in keyed if _RECORD_START.match(lines[index])), len(lines))
-    for index in np.flatnonzero(is_row[:start]).tolist():
-        if all(map(is_number, lines[index].split())):
-            raise InputError(f"{place(path, first_line + index)}: expected LM= before the first coordinates.")
-    is_row[:start] = False
-    keyed = [index for index in keyed if index >= start]
-
-    records: list[_Record] = []
-    for index, row in zip(keyed, np.cumsum(is_row)[keyed].tolist(), strict=True):
-        key, _, value = lines[index].partition("=")
-        key, value, line = key.rstrip().lower(), value.lstrip(), first_line + index
-        if key in ("lm", "lm3"):
-            declared, *name = value.split(None, 1) or [""]
-            record = _Record(line, count + len(records) + 1, [(line, declared, row)], key == "lm3")
-            records.append(record)
-            if name:
-                record.fields["id"] = name[0]
-        elif key == "points":
-            record.blocks.append((line, value, row))
-        elif key in ("curves", "outlines"):
-            traced = to_count(value, MAX_LANDMARKS, key, place(path, line))
-            record.declared_curves = (record.declared_curves or 0) + traced
-        elif key not in record.fields or record.fields[key] == value or key == "id":
-            record.fields[key] = value
-        elif key == "scale":
-            raise InputError(f"{place(path, line, record.name)}: has two different SCALE lines.")
-        elif key == "comment":
-            record.fields[key] = f"{record.fields[key][:10_000]} {value}"
-    return records, list(compress(lines, is_row.tolist())), np.flatnonzero(is_row) + first_line
+def _check_title(path: Path, text: str) -> None:
+    for number, line in enumerate(text.split("\n"), 1):
+        if len(line.split()) > 1 and all(map(is_number, line.split())):
+            raise InputError(f"{place(path, number)}: expected LM= before the first coordinates.")
 
 
-def _block_sizes(path: Path, records: list[_Record], rows: int) -> list[list[int]]:
-    """The number of rows in each block of each record, checked against what the file declares."""
-    ends = iter([*(block[2] for record in records for block in record.blocks), rows][1:])
-    sizes = []
-    for record in records:
-        sizes.append([next(ends) - block[2] for block in record.blocks])
-        for (line, declared, _), found in zip(record.blocks, sizes[-1], strict=True):
-            if declared != str(found):
-                where = place(path, line, record.name)
-                count = to_count(declared, MAX_LANDMARKS, "points", where)
-                check_count(found, count, "rows of coordinates", where)
-        if record.declared_curves is not None:
-            where = place(path, record.line, record.name)
-            check_count(len(record.blocks) - 1, record.declared_curves, "curves", where)
-    return sizes
+class _Records:
+    """A block's lines, sorted into coordinate rows and KEY=value entries."""
+
+    def __init__(self, path: Path, text: str, first_line: int, before: int) -> None:
+        self.path, self.first_line, self.before = path, first_line, before
+        self.bytes = np.frombuffer(text.encode(errors="replace"), dtype=np.uint8)
+        ends = np.flatnonzero(self.bytes == ord("\n"))
+        self.lengths = np.diff(ends, prepend=-1)
+        initial = self.bytes[ends - self.lengths + 1]
+        is_entry = np.zeros(len(ends), dtype=bool)
+        is_entry[np.searchsorted(ends, np.flatnonzero(self.bytes == ord("=")))] = True
+        is_entry &= initial != ord("#")
+        self.is_row = ~is_entry & (initial >= ord("+")) & (initial <= ord("9"))
+        unclear = ~is_entry & ~self.is_row & (self.lengths > 1)
+        self.is_row[unclear] = [line.lstrip()[:1] not in ("", "#") for line in self.lines(unclear)]
+
+        entries = self.lines(is_entry)
+        self.entry_lines = np.flatnonzero(is_entry)
+        self.values = np.array([entry.partition("=")[2].strip() for entry in entries], dtype=object)
+        self.codes, spellings = pd.factorize(np.array([e.partition("=")[0] for e in entries], dtype=object))
+        self.keys = [key.strip().lower() for key in spellings]
+        if len(self.keys) > _MAX_KEYS:
+            raise InputError(
+                f"{path}: has {len(self.keys):,} different KEY= lines; the limit is {_MAX_KEYS}."
+            )
+        self.opens = self.has("lm", "lm3")
+        # The entries that announce rows: the landmarks, and each curve.
+        self.blocks = self.opens | self.has("points")
+        self.record_of = np.cumsum(self.opens) - 1
+        self.count = int(self.opens.sum())
+        self.fields = {key: self._field(key) for key in self.keys if key and key not in _STRUCTURE}
+        self.ids = self.fields.pop("id", np.full(self.count, "", dtype=object))
+        for record, entry in enumerate(np.flatnonzero(self.opens).tolist()):
+            if not self.values[entry].isdigit():  # Some programs put the id after the count.
+                self.values[entry], name, *_ = *self.values[entry].split(None, 1), "", ""
+                self.ids[record] = self.ids[record] or name
+
+    def has(self, *keys: str) -> Array:
+        return np.asarray(np.array([key in keys for key in self.keys])[self.codes])
+
+    def text(self, chosen: Array) -> bytes:
+        return self.bytes[np.repeat(chosen, self.lengths)].tobytes()
+
+    def lines(self, chosen: Array) -> list[str]:
+        return self.text(chosen).decode().split("\n")[:-1]
+
+    def _field(self, key: str) -> Array:
+        entries = np.flatnonzero(self.has(key))
+        records = self.record_of[entries]
+        cells = np.full(self.count, "", dtype=object)
+        cells[records] = self.values[entries]
+        for entry in entries[cells[records] != self.values[entries]][::-1]:
+            record = self.record_of[entry]
+            if key in ("id", "scale"):
+                where = place(self.path, self.first_line + self.entry_lines[entry])
+                raise InputError(f"{where}: the record has two different {key.upper()} lines.")
+            cells[record] = f"{self.values[entry]} {cells[record][:10_000]}"
+        return cells
+
+    def name(self, record: int) -> str:
+        image, own = stem(self.fields["image"][record]) if "image" in self.fields else "", self.ids[record]
+        return str((image if own.isdigit() else own) or own or image or f"number {self.before + record + 1}")
+
+    def place(self, line: int) -> str:
+        """The file, line and specimen of a line of the block, counted from 0."""
+        entry = np.searchsorted(self.entry_lines, line, side="right") - 1
+        return place(self.path, self.first_line + line, self.name(self.record_of[entry]))
+
+    def checked_sizes(self) -> Array:
+        """The number of rows in each block, checked against what the file declares."""
+        lines, declared = self.entry_lines[self.blocks], self.values[self.blocks]
+        sizes = np.diff(np.cumsum(self.is_row)[lines], append=self.is_row.sum())
+        for block in np.flatnonzero((declared != sizes.astype(str)) | (sizes > MAX_LANDMARKS)):
+            where = self.place(lines[block])
+            count = to_count(declared[block], MAX_LANDMARKS, "points", where)
+            check_count(sizes[block], count, "rows of coordinates", where)
+
+        found = np.bincount(self.record_of[self.blocks]) - 1
+        announced: dict[int, tuple[int, str]] = {}
+        for entry in np.flatnonzero(self.has("curves", "outlines")):
+            record, where = self.record_of[entry], self.place(self.entry_lines[entry])
+            count = to_count(self.values[entry], MAX_LANDMARKS, "curves", where)
+            announced[record] = count + announced.get(record, (0, ""))[0], where
+        for record, (count, where) in announced.items():
+            check_count(found[record], count, "curves", where)
+        return sizes
+
+    def points(self, dimensions: int | None) -> Array:
+        lines = np.flatnonzero(self.is_row)
+        table = plain_table(self.text(self.is_row), sep=r"\s+", dtype=float, na_filter=False, quoting=3)
+        if table is not None and table.shape in [(len(lines), d) for d in (2, 3) if dimensions in (None, d)]:
+            points = table.to_numpy()
+            if np.isfinite(points).all():
+                return np.asarray(points)
+        return to_points(self.lines(self.is_row), lambda row: self.place(lines[row]), dimensions)
 
 
-def _points(
-    path: Path, records: list[_Record], rows: list[str], row_lines: Array, dimensions: int | None
-) -> Array:
-    def locate(row: int) -> str:
-        record = records[bisect_right(records, row_lines[row], key=lambda record: record.line) - 1]
-        return place(path, row_lines[row], record.name)
-
-    return to_points(rows, locate, dimensions)
-
-
-def _batch(
-    path: Path,
-    records: list[_Record],
-    sizes: list[list[int]],
-    points: Array,
-    landmarks: int,
-    unusable: list[str],
-) -> Batch:
-    sound = np.array([size[0] == landmarks for size in sizes])
+def _batch(records: _Records, sizes: Array, points: Array, landmarks: int, unusable: list[str]) -> Batch:
+    starts, fixed = np.cumsum(sizes) - sizes, records.opens[records.blocks]
+    counts, lines = sizes[fixed], records.entry_lines[records.opens]
+    sound = counts == landmarks
     faults = {
-        int(row): f"{place(path, records[row].line, records[row].name)}: has "
-        f"{counted(sizes[row][0], 'landmark')}, but {landmarks} were expected, as in the other specimens."
-        for row in np.flatnonzero(~sound)
+        row: f"{records.place(lines[row])}: has {counted(counts[row], 'landmark')}, "
+        f"but {landmarks} were expected, as in the other specimens."
+        for row in np.flatnonzero(~sound).tolist()
     }
-    if faults and len(records) * landmarks > 20 * len(points):
+    if faults and records.count * landmarks > 20 * len(points):
         raise InputError(next(iter(faults.values())))
-    starts = np.array([record.blocks[0][2] for record in records])
-    coordinates = np.full((len(records), landmarks, points.shape[1]), np.nan)
-    coordinates[sound] = points[starts[sound, None] + np.arange(landmarks)]
+    coordinates = np.full((records.count, landmarks, points.shape[1]), np.nan)
+    coordinates[sound] = points[starts[fixed][sound, None] + np.arange(landmarks)]
 
-    curves = None
-    if any(len(size) > 1 for size in sizes):
-        curves = [
-            [points[block[2] : block[2] + n] for block, n in zip(record.blocks[1:], size[1:], strict=True)]
-            for record, size in zip(records, sizes, strict=True)
-        ]
-    scales = np.array([_scale(path, record, unusable) for record in records])
-    described = [_columns(record.fields) for record in records]
-    keys = dict.fromkeys(key for fields in described for key in fields if key != "")
-    if len(keys) > _MAX_KEYS:
-        raise InputError(f"{path}: has {len(keys):,} different KEY= lines; the limit is {_MAX_KEYS}.")
-    table = text_table({key: [fields.get(key, "") for fields in described] for key in keys})
-    ids = [record.fields.get("id", "") for record in records]
-    batch = batch_of(path, coordinates, ids, table=table, scales=scales, curves=curves, y_axis="up")
+    curves: list[list[Array]] | None = None
+    if not fixed.all():
+        curves = [[] for _ in range(records.count)]
+        for record, start, size in compress(
+            zip(records.record_of[records.blocks], starts, sizes, strict=True), ~fixed
+        ):
+            curves[record].append(points[start : start + size])
+    table, scales = text_table(_columns(records)), _scales(records, unusable)
+    batch = batch_of(
+        records.path, coordinates, records.ids, table=table, scales=scales, curves=curves, y_axis="up"
+    )
     return Batch(batch.specimens, ["image"], is_tps=True, faults=faults)
 
 
-def _scale(path: Path, record: _Record, unusable: list[str]) -> float:
-    text = record.fields.get("scale")
-    if text is None:
-        return math.nan
-    try:
-        scale = float(text.replace(",", "."))
-    except ValueError:
-        if not is_value(text):
-            where = place(path, record.line, record.name)
-            raise InputError(f"{where}: expected a number after SCALE=, found {excerpt(text)}.") from None
-        scale = math.nan
-    if 0 < scale < math.inf:
-        return scale
-    unusable.append(record.name)
-    return math.nan
-
-
-def _columns(fields: dict[str, str]) -> dict[str, str]:
-    """A record's descriptive fields. `write` keeps labels in COMMENT, as JSON, which other tools skip."""
-    columns = {key: value for key, value in fields.items() if key not in ("id", "scale")}
-    if columns.get("comment", "").startswith('{"'):
+def _scales(records: _Records, unusable: list[str]) -> Array:
+    scales = np.full(records.count, np.nan)
+    entries = np.flatnonzero(records.has("scale"))
+    for entry, record in zip(entries.tolist(), records.record_of[entries].tolist(), strict=True):
+        text = records.values[entry]
         try:
-            labels = json.loads(columns["comment"])
-        except (ValueError, RecursionError):
-            return columns
-        del columns["comment"]
-        columns.update({key: str(value) for key, value in labels.items()})
-    return columns
+            scale = float(text.replace(",", "."))
+        except ValueError:
+            if not is_value(text):
+                where = records.place(records.entry_lines[entry])
+                raise InputError(f"{where}: expected a number after SCALE=, found {excerpt(text)}.") from None
+            scale = math.nan
+        if 0 < scale < math.inf:
+            scales[record] = scale
+        else:
+            unusable.append(records.name(record))
+    return scales
+
+
+def _columns(records: _Records) -> dict[str, Array]:
+    """The descriptive fields. `write` keeps labels in COMMENT, as JSON, which other programs skip."""
+    columns = {key: cells for key, cells in records.fields.items() if key != "scale"}
+    for record, comment in enumerate(records.fields.get("comment", [])):
+        labels = {}
+        if comment.startswith('{"'):
+            with suppress(ValueError, RecursionError):
+                labels = json.loads(comment)
+        if labels and len(columns.keys() | labels) <= 10 * _MAX_KEYS:
+            columns["comment"][record] = ""
+            for key, value in labels.items():
+                if key not in columns:
+                    columns[key] = np.full(records.count, "", dtype=object)
+                columns[key][record] = str(value)
+    return {key: cells for key, cells in columns.items() if key != "comment" or any(cells)}

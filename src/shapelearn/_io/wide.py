@@ -1,21 +1,21 @@
 """Tables with a row per specimen, read a block of rows at a time."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 import numpy as np
 
 from shapelearn._errors import listed, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
 from shapelearn._io.columns import CoordinateColumns, column_position, id_rank
-from shapelearn._io.grid import Grid, Row, body, distinct_names
-from shapelearn._io.numbers import is_number, to_numbers, with_thousands_mark
+from shapelearn._io.grid import TOTALS, Grid, Row, body, distinct_names, split_lines
+from shapelearn._io.numbers import is_number, plain_table, to_numbers, with_thousands_mark
 from shapelearn._io.options import Options
 from shapelearn._io.text import place, squeezed
 from shapelearn._types import Array
 
-BLOCK_CELLS = 250_000
+BLOCK_CELLS = 500_000
 _LABEL = re.compile("label|class|group|species|taxon|genus|sex|population|pop")
 _SUMMARIES = frozenset({"sum", "mean", "average"})
 
@@ -26,17 +26,73 @@ def read_wide(
     positions = np.array(columns.positions)
     names = distinct_names(header)
     descriptors, id_position, spare = _descriptors(grid, start, header, columns, options)
-    rows = body(grid, start, header, needed=int(positions.max()) + 1)
-    while block := list(islice(rows, max(1, BLOCK_CELLS // len(header)))):
-        cells = np.array([row for _, row in block], dtype=object)
-        ids = None if id_position is None else grid.texts(cells[:, id_position])
+    texts = sorted({*descriptors} if id_position is None else {*descriptors, id_position})
+    for cells, coordinates in _blocks(grid, start, header, positions, texts, id_position):
+        ids = None if id_position is None else cells[id_position]
         if summaries := [name for name in ids or [] if name.lower() in _SUMMARIES]:
             warn(f"{grid.path}: the row {listed(summaries)} was read as a specimen; --exclude leaves it out.")
-        coordinates = numbers_in(grid, block, cells, positions, names, ids)
-        table = text_table({names[position]: grid.texts(cells[:, position]) for position in descriptors})
+        table = text_table({names[position]: cells[position] for position in descriptors})
         batch = batch_of(grid.path, coordinates, ids, table=table, landmark_names=columns.names)
         batch.spare_ids = [names[position] for position in spare]
         yield batch
+
+
+_Block = tuple[dict[int, list[str]], Array]
+
+
+def _blocks(
+    grid: Grid, start: int, header: list[str], positions: Array, texts: list[int], id_position: int | None
+) -> Iterator[_Block]:
+    """The text columns and the coordinates of each block of rows."""
+
+    def carefully(given: Iterable[Row]) -> Iterator[_Block]:
+        if rows := list(body(grid, start, header, int(positions.max()) + 1, given)):
+            cells = np.array([row for _, row in rows], dtype=object)
+            columns = {position: grid.texts(cells[:, position]) for position in texts}
+            ids = None if id_position is None else columns[id_position]
+            yield columns, numbers_in(grid, rows, cells, positions, distinct_names(header), ids)
+
+    if grid.delimiter is None:
+        yield from carefully(grid.rows_from(start))
+        return
+    size = max(1, BLOCK_CELLS // len(header))
+    # The first rows always go the careful way, which finds the faults that a whole file shares.
+    yield from carefully(chain(grid.head[start:], islice(grid.rest, size // 20)))
+    while lines := list(islice(grid.lines, size)):
+        block = _quickly(grid, [text for _, text in lines if text], len(header), positions, texts)
+        yield from (
+            [block] if block else carefully(split_lines(grid.path, iter(lines), grid.delimiter, grid.lines))
+        )
+
+
+def _quickly(grid: Grid, lines: list[str], width: int, positions: Array, texts: list[int]) -> _Block | None:
+    """The same block through pandas, several times as fast; None unless every row is regular."""
+    delimiter, text = grid.delimiter or "", "\n".join(lines)
+    quoted = "".join(text.split('"')[1::2])
+    leading = {line.partition(delimiter)[0].strip('" ').lower() for line in lines}
+    if (
+        delimiter == " "
+        or {line.count(delimiter) for line in lines} != {width - 1}
+        or any(mark in quoted for mark in (delimiter, "\n"))
+        or any(cell in TOTALS or cell.startswith("#") for cell in leading)
+    ):
+        return None
+    numeric = positions.ravel().tolist()
+    table = plain_table(
+        text.encode(errors="replace"),
+        sep=delimiter,
+        dtype=dict.fromkeys(range(width), object) | dict.fromkeys(numeric, float),
+        keep_default_na=False,
+        na_values={position: ["", "NA", "NaN", "nan"] for position in numeric},
+        skipinitialspace=True,
+    )
+    if table is None or table.shape != (len(lines), width) or set(texts) & set(numeric):
+        return None
+    values = np.ascontiguousarray(table[numeric].to_numpy())
+    if np.isinf(values).any() or np.isnan(values).all(axis=1).any():
+        return None
+    columns = {position: grid.texts(table[position].tolist()) for position in texts}
+    return columns, values.reshape(-1, *positions.shape)
 
 
 def numbers_in(
@@ -51,9 +107,8 @@ def numbers_in(
 
     chosen = cells[:, positions]
     numbers = to_numbers(chosen, locate)
-    if (
-        grid.delimiter == ";"
-    ):  # Here a point may separate thousands; this refuses a sample that leaves it open.
+    if grid.delimiter == ";":
+        # Here a point may separate thousands. This refuses a sample that leaves it open.
         with_thousands_mark([cell.strip() for cell in chosen.flat[:20_000]], locate)
     return numbers
 

@@ -76,7 +76,7 @@ def add_legend(ax: Axes, names: Sequence[str], looks: Sequence[dict[str, Any]]) 
         ["name"] * len(names),
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
-        borderaxespad=4.8 if ax.axison else 0.3,
+        borderaxespad=4.8 if ax.axison and ax.name != "3d" else 0.3,
         ncols=-(-len(names) // rows),
         frameon=False,
         fontsize="small",

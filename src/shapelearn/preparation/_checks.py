@@ -172,19 +172,17 @@ def _mixed_sizes(X: Array, ids: Array, labels: Array | None) -> Iterator[Finding
         return
     has = present(X)[rows]
     logs = np.log(partial_preshapes(X[rows], has)[2] / np.sqrt(has.sum(axis=1)))
+    if labels is not None:  # A whole class may well be of another size.
+        classes = pd.Series(logs).groupby(labels[rows]).transform("quantile", 0.5, interpolation="lower")
+        logs = logs - classes.to_numpy()
     order = np.argsort(logs)
     rows, logs = rows[order], logs[order]
     parts = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(logs) > np.log(2)) + 1)
     main = logs[max(parts, key=len)]
     for part in parts:
-        if max(logs[part[0]] - main[-1], main[0] - logs[part[-1]]) < max(3 * main.std(), np.log(2)):
-            continue
-        odd = np.sort(rows[part])
-        if labels is not None:  # A whole class may well be of another size.
-            odd = odd[pd.Series(labels[odd]).isin(set(np.delete(labels, odd))).to_numpy()]
-        if odd.size:
+        if max(logs[part[0]] - main[-1], main[0] - logs[part[-1]]) > max(2 * main.std(), np.log(2)):
             ratio = np.exp(np.median(logs[part]) - np.median(main))
-            yield _about("scale", ids[odd], f"{ratio:.3g} times the usual size; perhaps in other units")
+            yield _about("scale", ids[np.sort(rows[part])], f"{ratio:.3g} times the usual size; perhaps in other units")
 
 
 def _labels(labels: Array, ids: Array, *, sizes: bool) -> Iterator[Finding]:

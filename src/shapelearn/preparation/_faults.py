@@ -11,6 +11,7 @@ import numpy as np
 
 from shapelearn._geometry.preshapes import flat, mirrored
 from shapelearn._types import Array
+from shapelearn._validation import MIN_LANDMARKS
 from shapelearn.preparation._consensus import (
     blocks,
     consensus,
@@ -25,11 +26,12 @@ from shapelearn.preparation._variation import Variation, fit_variation
 LEAST_SPECIMENS = 4
 _FOLDS = 5
 _MOST_SWAPS = 3
+_FEW_LANDMARKS = 16
 _SUSPECTS, _PARTNERS = 3, 3
-# A repair must remove this share of the misfit or, among many landmarks, this many coordinates' worth.
-_SWAP_SHARE, _SWAP_GAIN = 0.4, 25.0
-_MIRROR_SHARE = 0.6
-_STRAY = 60.0
+# Misfits are squared Mahalanobis distances. Gains count in units of the misfit left in each coordinate.
+_SWAP_GAIN = 8.0
+_STRAY_GAIN = 45.0
+_MIRROR_RATIO = 2.5
 _OUTLYING = 6.0
 
 
@@ -53,52 +55,79 @@ class Inspector:
 
     def inspect(self, X: Array, folds: Array) -> Faults:
         """Judge each specimen by the model of its fold."""
-        count = len(X)
-        faults = Faults(
-            np.zeros(count, dtype=bool),
-            np.full((count, _MOST_SWAPS, 2), -1),
-            np.full(count, -1),
-            np.zeros(count),
-        )
+        count, swaps = len(X), np.full((len(X), _MOST_SWAPS, 2), -1)
+        faults = Faults(np.zeros(count, dtype=bool), swaps, np.full(count, -1), np.zeros(count))
         for fold, model in enumerate(self.models):
             members = np.flatnonzero(folds == fold)
-            for block in blocks(len(members), 4 * model.mean.size):
-                self._inspect(X[members[block]], model, faults, members[block])
+            for block in blocks(len(members), 12 * model.mean.size):
+                rows = members[block]
+                batch = _Batch(X[rows], model, self.usual)
+                faults.mirrored[rows] = batch.undo_mirrors()
+                faults.swaps[rows] = batch.undo_swaps()
+                faults.strays[rows] = batch.strays(self.usual_at)
+                faults.misfit[rows] = batch.misfit
         return faults
 
-    def _inspect(self, X: Array, model: Variation, faults: Faults, rows: Array) -> None:
-        """Repair X in place, noting each repair at those rows of the faults."""
-        misfit, local = model.misfit(X)
-        dimensions = np.maximum(present(X).sum(axis=1) - 2, 1) * X.shape[2]
 
-        def adopt(chosen: Array, repaired: Array) -> None:
-            X[chosen] = repaired
-            misfit[chosen], local[chosen] = model.misfit(repaired)
+class _Batch:
+    """Specimens under repair, with their current misfits."""
 
-        def level(value: Array) -> Array:
-            return np.maximum(value, self.usual)
+    def __init__(self, X: Array, model: Variation, usual: float) -> None:
+        self.X, self.model, self.usual = X, model, usual
+        self.misfit, self.local = model.misfit(X)
+        self.freedom = np.maximum(present(X).sum(axis=1) - 2, 1) * X.shape[2]
 
-        suspects = np.flatnonzero(is_mirrored(X, model.mean))
-        images = mirrored(X[suspects])
-        as_image = np.minimum(model.misfit(images)[0], _best_swaps(images, model)[1])
-        rival = np.minimum(misfit[suspects], _best_swaps(X[suspects], model)[1] * 2)
-        found = (level(as_image) < (1 - _MIRROR_SHARE) * misfit[suspects]) & (model.misfit(images)[0] < rival)
-        faults.mirrored[rows[suspects[found]]] = True
-        adopt(suspects[found], images[found])
+    def undo_mirrors(self) -> Array:
+        def least_misfit(X: Array) -> Array:
+            # A swap can turn a shape over, and a mirrored specimen can have a swap too. Fewer faults win ties.
+            misfit, local = self.model.misfit(X)
+            return np.asarray(np.minimum(misfit, 1.5 * self._level(_best_swaps(X, self.model, local)[1])))
 
-        suspects = np.flatnonzero(misfit > self.usual)
+        rows = np.flatnonzero(is_mirrored(self.X, self.model.mean))
+        images = mirrored(self.X[rows])
+        after = self._level(least_misfit(images))
+        found = (_MIRROR_RATIO * after < self.misfit[rows]) & (after < least_misfit(self.X[rows]))
+        self._adopt(rows[found], images[found])
+        return np.isin(np.arange(len(self.X)), rows[found])
+
+    def undo_swaps(self) -> Array:
+        swaps = np.full((len(self.X), _MOST_SWAPS, 2), -1)
+        rows = np.flatnonzero(self.misfit > self.usual * (1 + _SWAP_GAIN / self.freedom))
         for turn in range(_MOST_SWAPS):
-            pairs, after = _best_swaps(X[suspects], model, local[suspects])
-            needed = np.minimum(_SWAP_SHARE / (1 - _SWAP_SHARE), _SWAP_GAIN / dimensions[suspects])
-            found = misfit[suspects] - after > needed * level(after)
-            suspects, pairs = suspects[found], pairs[found]
-            faults.swaps[rows[suspects], turn] = pairs
-            adopt(suspects, _swapped(X[suspects], pairs))
+            pairs, after = _best_swaps(self.X[rows], self.model, self.local[rows])
+            margin = _SWAP_GAIN * self._level(after) / self.freedom[rows]
+            found = after + margin < self.misfit[rows]
+            # A swap may only be the lesser half of moving one stray landmark home.
+            found[found] = (after - margin)[found] < self._without_worst(rows[found])[1]
+            rows, pairs = rows[found], pairs[found]
+            swaps[rows, turn] = pairs
+            self._adopt(rows, _swapped(self.X[rows], pairs))
+        return swaps
 
-        rest = level(misfit[:, None] - local) / self.usual
-        excess = local / (self.usual_at * rest)
-        faults.strays[rows] = np.where(excess.max(axis=1) > _STRAY, excess.argmax(axis=1), -1)
-        faults.misfit[rows] = misfit
+    def strays(self, usual_at: Array) -> Array:
+        strays = np.full(len(self.X), -1)
+        rows = np.flatnonzero((self.local / usual_at).max(axis=1) > _STRAY_GAIN / 4)
+        worst, after = self._without_worst(rows)
+        found = self.misfit[rows] - after > _STRAY_GAIN * usual_at[worst] * self._level(after) / self.usual
+        strays[rows[found]] = worst[found]
+        return strays
+
+    def _without_worst(self, rows: Array) -> tuple[Array, Array]:
+        """The landmark whose removal helps each specimen most, and the misfit without it."""
+        candidates = _largest(self.local[rows], _SUSPECTS)
+        X = self.X[rows].repeat(_SUSPECTS, axis=0)
+        X[np.arange(len(X)), candidates.ravel()] = np.nan
+        after = self.model.misfit(X)[0].reshape(candidates.shape)
+        # What is left of too few landmarks fits anything.
+        after[present(self.X[rows]).sum(axis=1) <= MIN_LANDMARKS + 1] = np.inf
+        return candidates[np.arange(len(rows)), after.argmin(axis=1)], after.min(axis=1)
+
+    def _adopt(self, rows: Array, repaired: Array) -> None:
+        self.X[rows] = repaired
+        self.misfit[rows], self.local[rows] = self.model.misfit(repaired)
+
+    def _level(self, misfit: Array) -> Array:
+        return np.asarray(np.maximum(misfit, self.usual))
 
 
 def fit_inspector(X: Array, mean: Array) -> Inspector:
@@ -134,32 +163,36 @@ def _cross_fitted(X: Array, folds: Array, components: int) -> Inspector:
     )
 
 
-def _best_swaps(X: Array, model: Variation, local: Array | None = None) -> tuple[Array, Array]:
-    """For each specimen, the most promising exchange (n, 2) and the misfit after it.
+def _best_swaps(X: Array, model: Variation, local: Array) -> tuple[Array, Array]:
+    """For each specimen, the best exchange (n, 2) and the misfit after it."""
+    pairs, promising = _candidate_swaps(X, model.mean, local)
+    after = np.full(promising.shape, np.inf)
+    specimens, candidates = np.nonzero(promising)
+    for block in blocks(len(specimens), 4 * model.mean.size):
+        tried = specimens[block], candidates[block]
+        after[tried] = model.misfit(_swapped(X[tried[0]], pairs[tried]))[0]
+    return pairs[np.arange(len(X)), after.argmin(axis=1)], after.min(axis=1)
 
-    Exchanging two landmarks only helps if the line between them points against the mean's. Partners are
-    sought for the few worst landmarks only, which keeps the work linear in their number.
+
+def _candidate_swaps(X: Array, mean: Array, local: Array) -> tuple[Array, Array]:
+    """Pairs (n, m, 2), and which of them are worth trying (n, m).
+
+    Among few landmarks a swap upsets the superimposition, so all pairs are tried. Among many, it shows as a
+    badly fitting landmark whose line to its partner points against the mean's; that search is linear.
     """
-    count = len(X)
-    if not count:
-        return np.empty((0, 2), dtype=int), np.empty(0)
-    aligned = superimposed(X, model.mean)
-    distances = np.nan_to_num(((aligned - model.mean) ** 2).sum(axis=2))
-    local = model.misfit(X)[1] if local is None else local
+    if len(mean) <= _FEW_LANDMARKS:
+        pairs = np.column_stack(np.triu_indices(len(mean), 1))
+        return np.broadcast_to(pairs, (len(X), *pairs.shape)), np.asarray(present(X)[:, pairs].all(axis=2))
+    aligned, rows = superimposed(X, mean), np.arange(len(X))[:, None]
+    distances = np.nan_to_num(np.einsum("nkd,nkd->nk", aligned - mean, aligned - mean))
     worst = np.hstack([_largest(distances, _SUSPECTS), _largest(local, _SUSPECTS)])
-    own = np.einsum("nkd,kd->nk", aligned, model.mean)
-    rows = np.arange(count)[:, None]
-    gains = aligned[rows, worst] @ model.mean.T + model.mean[worst] @ aligned.swapaxes(1, 2)
+    own = np.einsum("nkd,kd->nk", aligned, mean)
+    gains = aligned[rows, worst] @ mean.T + mean[worst] @ aligned.swapaxes(1, 2)
     gains = np.nan_to_num(gains - own[:, None] - own[rows, worst, None], nan=-1.0)
     partners = _largest(gains, _PARTNERS)
     promising = (np.take_along_axis(gains, partners, axis=2) > 0) & (partners != worst[..., None])
-    pairs = np.sort(np.stack(np.broadcast_arrays(worst[..., None], partners), axis=3), axis=3).reshape(
-        count, -1, 2
-    )
-    after = np.full(pairs.shape[:2], np.inf)
-    specimen, candidate = np.nonzero(flat(promising))
-    after[specimen, candidate] = model.misfit(_swapped(X[specimen], pairs[specimen, candidate]))[0]
-    return pairs[rows[:, 0], after.argmin(axis=1)], after.min(axis=1)
+    pairs = np.column_stack([worst.repeat(_PARTNERS), partners.ravel()])
+    return np.sort(pairs).reshape(*flat(promising).shape, 2), flat(promising)
 
 
 def _largest(values: Array, count: int) -> Array:

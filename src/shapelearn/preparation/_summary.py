@@ -6,9 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from shapelearn._errors import counted, listed
+from shapelearn._geometry.preshapes import centred, norms
 from shapelearn._specimens import Specimens, scale_status, text_column
 from shapelearn.preparation._checks import Finding
-from shapelearn.preparation._consensus import partial_preshapes, present
+from shapelearn.preparation._consensus import present
 from shapelearn.preparation._reference import blanked
 
 _SCALES = {
@@ -25,18 +26,14 @@ def summarize(specimens: Specimens, *, label: str | None = None) -> list[str]:
     X = blanked(specimens.coordinates)
     has = present(X)
     complete = has.all(axis=1)
-    lines = [
-        f"{specimens.source}: {counted(count, 'specimen')}, {counted(landmarks, 'landmark')} in {dimensions}D."
-    ]
-    if not complete.all():
-        lines.append(
-            f"Missing: {counted(int((~has).sum()), 'landmark')}, in {counted(int((~complete).sum()), 'specimen')}."
-        )
+    contents = f"{counted(count, 'specimen')}, {counted(landmarks, 'landmark')} in {dimensions}D"
+    lines = [f"{specimens.source}: {contents}."]
+    if damaged := int((~complete).sum()):
+        lines.append(f"Missing: {counted(int((~has).sum()), 'landmark')} in {counted(damaged, 'specimen')}.")
     if landmarks and complete.any():
-        low, middle, high = np.quantile(partial_preshapes(X[complete], has[complete])[2], [0, 0.5, 1])
-        lines.append(
-            f"Centroid size: {low:.4g} to {high:.4g}, median {middle:.4g}. {_SCALES[scale_status(specimens)]}"
-        )
+        low, middle, high = np.quantile(norms(centred(X[complete])), [0, 0.5, 1])
+        scales = _SCALES[scale_status(specimens)]
+        lines.append(f"Centroid size: {low:.4g} to {high:.4g}, median {middle:.4g}. {scales}")
     if curves := max(map(len, specimens.curves or []), default=0):
         lines.append(f"Traced curves: up to {curves} a specimen; --curve-points turns them into landmarks.")
     if len(specimens.table.columns):

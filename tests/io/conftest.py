@@ -1,0 +1,23 @@
+import pytest
+
+from shapelearn._io import text, wide
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Save text or bytes under a name, and return the path."""
+
+    def save(content, name="data.txt"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Make a file of a hundred specimens take the paths that a file of a million takes."""
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 700)
+    monkeypatch.setattr(wide, "BLOCK_CELLS", 200)
