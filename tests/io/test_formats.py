@@ -184,7 +184,7 @@ OPTIONS = [
     {"layout": "transposed"},
     {"landmark_count": 3},
     {"id_column": "1"},
-    {"missing": 1},
+    {"missing_code": 1},
 ]
 
 

@@ -103,7 +103,7 @@ def test_scales_follow_the_selection(wings):
         ({"extract": {"a": "("}}, "not a regular expression"),
         ({"extract": {"a": "wasp"}}, "fits no id"),
         ({"dimensions": 3}, "is 2D"),
-        ({"missing": "soon"}, "--missing must be"),
+        ({"missing_code": "soon"}, "--missing-code must be"),
         ({"y_axis": "left"}, "--y-axis must be up or down"),
         ({"id_column": "image"}, "no column 'image' for --id-column"),
     ],

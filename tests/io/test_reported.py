@@ -32,14 +32,14 @@ def test_empty_scale():
 
 def test_real_negatives():
     assert case("02").coordinates[2, 0].tolist() == [-1, -1]
-    assert np.isnan(case("02", missing=-1).coordinates).sum() == 2
+    assert np.isnan(case("02", missing_code=-1).coordinates).sum() == 2
 
 
 def test_missing_is_decided_before_scaling():
     X = case("03").coordinates
     assert np.argwhere(np.isnan(X[..., 0])).tolist() == [[0, 1], [0, 3]]
     assert_allclose(X[:, 0], [[2.42, 1.6], [3.1, 1.85]])
-    assert case("03", missing="none").coordinates[0, 1].tolist() == [-0.02, -0.02]
+    assert case("03", missing_code="none").coordinates[0, 1].tolist() == [-0.02, -0.02]
 
 
 def test_keywords_inside_names():

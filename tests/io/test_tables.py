@@ -172,9 +172,9 @@ def test_faults_are_named(saved, table, message):
 def test_missing_cells_and_codes(saved):
     assert np.isnan(read(saved(CLEAN.replace("4.25", "NA"))).coordinates[0, 1]).all()
     coded = saved(CLEAN.replace("30,4.25", "-999,-999.0"))
-    with pytest.warns(DataWarning, match="--missing=-999"):
+    with pytest.warns(DataWarning, match="--missing-code=-999"):
         read(coded)
-    assert np.isnan(read(coded, missing="-999").coordinates).sum() == 2
+    assert np.isnan(read(coded, missing_code="-999").coordinates).sum() == 2
 
 
 def test_a_workbook_with_notes_first(tmp_path):

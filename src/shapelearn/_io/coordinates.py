@@ -34,7 +34,7 @@ def means_missing_by_minus_one(batches: Iterable[Batch]) -> bool:
     for code, count in (+suspects).items():
         warn(
             f"{source}: every coordinate is {code} in {counted(count, 'landmark')}, read as a real position. "
-            f"If that marks a missing landmark, give --missing={code}; if not, --missing=none."
+            f"If that marks a missing landmark, give --missing-code={code}; if not, --missing-code=none."
         )
     return bool(skipped) and not negatives
 

@@ -107,7 +107,7 @@ def _parse_file(file: _File, options: Options) -> Batch:
         start + row: text for start, b in zip(starts, batches, strict=False) for row, text in b.faults.items()
     }
     # Codes come first, because negating y would hide them.
-    code = options.missing_code
+    code = options.code
     if code is None and batches[0].is_tps and means_missing_by_minus_one(batches):
         code = -1
     specimens = with_missing(concatenate([batch.specimens for batch in batches]), code)

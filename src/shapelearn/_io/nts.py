@@ -94,7 +94,7 @@ def _tokens(lines: list[Line], whole_lines: int = 0) -> tuple[list[str], Array]:
 
 def read_nts(path: Path, options: Options) -> list[Batch]:
     text = read_text(path)
-    matrix = read_matrix(path, text, apply_code=options.missing is None)
+    matrix = read_matrix(path, text, apply_code=options.missing_code is None)
     rows, columns = matrix.values.shape
     if columns == 1:
         raise NoLandmarksError(

@@ -37,7 +37,7 @@ class Options:
     landmark_count: int | None = None
     id_column: str | None = None
     sheet_id: str | None = None
-    missing: float | str | None = None
+    missing_code: float | str | None = None
     markup: int | str | None = None
     y_axis: Literal["up", "down"] | None = None
 
@@ -51,14 +51,15 @@ class Options:
             raise InputError(f"--landmark-count must be 1 to {MAX_LANDMARKS:,}, not {self.landmark_count}.")
 
     @property
-    def missing_code(self) -> float | None:
+    def code(self) -> float | None:
         """The number that marks a missing landmark: NaN if none does, None to follow the format."""
-        if self.missing is None:
+        if self.missing_code is None:
             return None
         try:
-            return math.nan if str(self.missing).lower() == "none" else float(self.missing)
+            return math.nan if str(self.missing_code).lower() == "none" else float(self.missing_code)
         except ValueError:
-            raise InputError(f"--missing must be a number or 'none', not {self.missing!r}.") from None
+            message = f"--missing-code must be a number or 'none', not {self.missing_code!r}."
+            raise InputError(message) from None
 
     @cached_property
     def excluded(self) -> set[str]:

@@ -27,7 +27,7 @@ def read_idav(path: Path, options: Options) -> list[Batch]:
     names, points = _named_points(lines[1:], path, None)
     if points.shape[1] != 3:
         raise InputError(f"{place(path, number + 1)}: expected a name and three coordinates on each line.")
-    points = blank_code(points, 9999) if options.missing is None else points
+    points = blank_code(points, 9999) if options.missing_code is None else points
     return [batch_of(path, points[None], landmark_names=names)]
 
 

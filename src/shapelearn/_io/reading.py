@@ -37,7 +37,7 @@ def read(
     landmark_count: int | None = None,
     id_column: str | None = None,
     sheet_id: str | None = None,
-    missing: float | str | None = None,
+    missing_code: float | str | None = None,
     markup: int | str | None = None,
     y_axis: Literal["up", "down"] | None = None,
 ) -> Specimens:
@@ -66,7 +66,7 @@ def read(
         The column, or TPS field such as ``"image"``, that names the specimens.
     sheet_id : str, optional
         The column of the sheet that names the specimens.
-    missing : float or "none", optional
+    missing_code : float or "none", optional
         The number that marks a missing landmark, in place of the format's own rule.
     markup : int or str, optional
         Which of several lists in a 3D Slicer JSON file to read: its number from 1, or its name.
@@ -104,7 +104,7 @@ def read(
         landmark_count=landmark_count,
         id_column=id_column,
         sheet_id=sheet_id,
-        missing=missing,
+        missing_code=missing_code,
         markup=markup,
         y_axis=y_axis,
     )
@@ -176,7 +176,7 @@ def _finished(batches: Iterable[Batch], options: Options) -> Iterator[Specimens]
         steps.append(extractor(column, pattern, labelled))
     masks = select(labelled, options)
     scaled = _check_selected(batches, labelled(), masks, options)
-    code = options.missing_code
+    code = options.code
     if code is None and means_missing_by_minus_one(batches):
         code = -1
 

@@ -123,7 +123,7 @@ def _tps(specimens: Specimens, path: PathLike) -> Iterator[str]:
     X, curves = specimens.coordinates, specimens.curves or [[] for _ in specimens.ids]
     negative = X[(X < 0).any(axis=2)]
     if negative.size and (negative == -1).all():
-        warn(f"{path}: points at -1 will look missing in a TPS file; read it with --missing=none.")
+        warn(f"{path}: points at -1 will look missing in a TPS file; read it with --missing-code=none.")
     # Among true negative values, -1 would not read back as missing.
     missing = "NA" if negative.size else "-1"
     scales = np.full(len(X), np.nan) if specimens.scales is None else specimens.scales
