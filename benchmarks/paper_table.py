@@ -25,19 +25,19 @@ PAPER = {
     "chimpanzee": (17, 17, 14),
     "schizophrenia": (9, 9, 8),
 }
-FULL_ALPHAS = (10, 3, 1)
-DIAGONAL_ALPHAS = (1, 0.3, 0.1, 0.03)
+ALPHAS = (10, 3, 1)  # Below 1 the search does not always converge.
+DEFAULT_ALPHA = ALPHAS.index(sl.FisherMetric().alpha)
 GAMMAS = (1 / 16, 1 / 4, 1, 4)
 # Below 1 the machine can call everything one class, chosen by the class sizes. In leave-one-out those sizes
 # betray the held-out label.
 COSTS = (1, 4, 16, 64)
 INNER_FOLDS = 5
-# Which of `squared_distances` each classifier chooses from.
+# Which of `squared_distances` each classifier chooses from. The first three have equally many settings.
 CLASSIFIERS = {
     "GPA + RBF": slice(0, 1),
     "Q = I": slice(1, 2),
-    "learnt Q, full": slice(2, 2 + len(FULL_ALPHAS)),
-    "learnt Q, full or diagonal": slice(2, None),
+    "learnt Q": slice(2 + DEFAULT_ALPHA, 3 + DEFAULT_ALPHA),
+    "learnt Q, α searched too": slice(2, None),
 }
 
 
@@ -45,9 +45,7 @@ def squared_distances(X, codes, train):
     """From all specimens to the training specimens, under each geometry learnt from the latter."""
     aligned = sl.GeneralizedProcrustes().fit(X[train]).transform(X).reshape(len(X), -1)
     yield cdist(aligned, aligned[train], "sqeuclidean")
-    full = fisher_path(X[train], codes[train], FULL_ALPHAS)
-    diagonal = fisher_path(X[train], codes[train], DIAGONAL_ALPHAS, diagonal=True)
-    for metric in (None, *full, *diagonal):
+    for metric in (None, *fisher_path(X[train], codes[train], ALPHAS)):
         yield sl.procrustes_distances(X, X[train], metric=metric) ** 2
 
 
@@ -83,12 +81,14 @@ def measure(data):
         held_out, tuning = (np.array(table)[:, geometries].reshape(len(X), -1) for table in (outer, inner))
         # Of tied settings the first wins: the strongest penalty, and the smallest γ and C.
         errors["Nested tuning", name] = held_out[np.arange(len(X)), tuning.argmin(axis=1)].sum()
-        errors["Best of a grid (optimistic)", f"{name} ({held_out.shape[1]} settings)"] = held_out.sum(
-            axis=0
-        ).min()
-    for name, metric in {"Q = I": None, "learnt Q, full": sl.FisherMetric()}.items():
+        errors["Best of a grid (optimistic)", name] = held_out.sum(axis=0).min()
+    for protocol, name, metric in [
+        ("No tuning", "Q = I", None),
+        ("No tuning", "learnt Q", sl.FisherMetric()),
+        ("A leak", "Q learnt once on all specimens, no tuning", sl.FisherMetric().fit(X, codes).metric_),
+    ]:
         predicted = cross_val_predict(sl.ProcrustesSVC(metric), X, codes, cv=LeaveOneOut())
-        errors["Defaults, no tuning", name] = np.count_nonzero(predicted != codes)
+        errors[protocol, name] = np.count_nonzero(predicted != codes)
     return errors
 
 
