@@ -122,3 +122,14 @@ def text_column(specimens: Specimens, name: str) -> Array:
     raise InputError(
         f"{specimens.source}: there is no column {name!r}. {present} --sheet and --extract add columns."
     )
+
+
+def with_landmarks(specimens: Specimens, kept: Array, coordinates: Array) -> Specimens:
+    """The specimens with new coordinates for some of their landmarks, whose indices ascend."""
+    links, names = specimens.wireframe, specimens.landmark_names
+    return replace(
+        specimens,
+        coordinates=coordinates,
+        landmark_names=names and [names[index] for index in kept],
+        wireframe=None if links is None else np.searchsorted(kept, links[np.isin(links, kept).all(axis=1)]),
+    )

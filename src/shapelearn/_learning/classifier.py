@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from shapelearn._errors import InputError, counted, listed
 from shapelearn._estimator import LandmarkEstimator
@@ -143,6 +144,8 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
         replicates = None if individuals is None else encode(individuals, count, "individuals")[1]
         units = merged_groups(None if groups is None else encode(groups, count, "groups")[1], replicates)
 
+        # Kept, so that a saved model refits for damaged specimens as this one does.
+        seed = _fixed_seed(self.random_state)
         fitted_steps, prepared = steps.fit_steps(self.preparation or [], reference, classes[codes])
         self._committee = fit_committee(
             self.method,
@@ -150,11 +153,11 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
             units,
             priors,
             approximate=self._approximates(count),
-            seed=self.random_state,
+            seed=seed,
             enough=_HELD_OUT,
         )
         self.classes_ = classes
-        self._steps = fitted_steps
+        self._steps, self._seed = fitted_steps, seed
         self._reference = reference.copy()
         self._codes, self._units, self._replicates, self._sizes = codes, units, replicates, measured
         self._provenance: Provenance | None = None
@@ -284,7 +287,7 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
         rows = np.flatnonzero(steps.usable(reference))
         if len(np.unique(self._codes[rows])) < len(self.classes_):
             raise InputError("The landmarks of a damaged specimen coincide in a whole reference class.")
-        rows = rows[spread_over_classes(self._codes[rows], EXACT_LIMIT, self.random_state)]
+        rows = rows[spread_over_classes(self._codes[rows], EXACT_LIMIT, self._seed)]
         X = reference[rows]
         sizes, replicates, units = (
             None if values is None else values[rows]
@@ -296,9 +299,15 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
             units,
             self._committee.priors,
             approximate=False,
-            seed=self.random_state,
+            seed=self._seed,
             enough=_HELD_OUT_IN_REFIT,
         )
+
+
+def _fixed_seed(random_state: Any) -> int:
+    if isinstance(random_state, Integral) and int(random_state) >= 0:
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 def _obstacles(X: Array, kept: Array, used: Array, measured: Array | None) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from shapelearn._errors import InputError, listed
@@ -14,6 +15,8 @@ Priors: TypeAlias = str | Mapping[Any, float] | ArrayLike | None
 
 def checked_priors(priors: Priors, classes: Array, codes: Array) -> Array:
     """A probability per class."""
+    if isinstance(priors, pd.Series) and not pd.api.types.is_numeric_dtype(priors.index):
+        priors = priors.to_dict()
     if priors is None or isinstance(priors, str):
         if priors not in (None, "equal", "proportional"):
             raise InputError(f"priors must be 'equal', 'proportional' or a number per class, not {priors!r}.")

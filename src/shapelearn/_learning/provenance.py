@@ -1,7 +1,6 @@
 """What `train` knows about a model's reference specimens, beyond their coordinates."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from shapelearn._specimens import ScaleStatus
 from shapelearn._types import Array
@@ -16,4 +15,4 @@ class Provenance:
     y_axis: str | None
     group_column: str | None
     size_column: str | None
-    curves: Any  # How traced curves became landmarks, or None.
+    curves: list[list[int]] | None  # How traced curves became landmarks, or None.

@@ -12,7 +12,7 @@ from shapelearn._validation import MIN_LANDMARKS, check_landmarks, coincident
 from shapelearn.preparation._missing import EstimateMissing
 
 
-def fit_steps(steps: Sequence[Any], X: Array, y: Array) -> tuple[list[Any], Array]:
+def fit_steps(steps: Sequence[Any], X: Array, y: Array | None) -> tuple[list[Any], Array]:
     """Fitted copies of the steps, and the prepared specimens, which are complete."""
     fitted: list[Any] = []
     for step in steps:

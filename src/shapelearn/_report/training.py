@@ -45,6 +45,7 @@ def training_report(
     label: str,
     group: str | None = None,
     seed: int = 0,
+    preparation: Sequence[str] = (),
     warnings: Sequence[str] = (),
     notes: Sequence[str] = (),
     selection: LandmarkSelection | None = None,
@@ -55,7 +56,8 @@ def training_report(
 
     `specimens` are the rows that were evaluated, with prepared and complete coordinates, and
     `landmark_numbers` their landmarks' numbers in the user's file, which `selection` must use too. `model` is
-    a fitted ShapeClassifier. `label` and `group` name the columns. `tables` are further tables, by title.
+    a fitted ShapeClassifier. `label` and `group` name the columns. `preparation` is in sentences, and `tables`
+    are further tables, by title.
     """
     data = Collection(specimens, landmark_numbers, labels, groups, model.metric_, seed)
     errors = mistakes(evaluation)
@@ -89,7 +91,7 @@ def training_report(
     methods = methods_paragraph(
         data,
         evaluation,
-        classifier=model.describe(),
+        classifier=" ".join([*preparation, model.describe()]),
         distances=how,
         label=label,
         group=group,

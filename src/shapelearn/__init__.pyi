@@ -1,0 +1,33 @@
+from . import kernels as kernels
+from . import plots as plots
+from . import preparation as preparation
+from ._errors import DataWarning as DataWarning
+from ._errors import InputError as InputError
+from ._evaluation.class_distances import class_distances as class_distances
+from ._evaluation.cross_validation import evaluate as evaluate
+from ._evaluation.landmark_selection import select_landmarks as select_landmarks
+from ._evaluation.result import Evaluation as Evaluation
+from ._evaluation.result import LandmarkSelection as LandmarkSelection
+from ._geometry.distances import procrustes_distances as procrustes_distances
+from ._geometry.fits import procrustes_fit as procrustes_fit
+from ._geometry.generalized import GeneralizedProcrustes as GeneralizedProcrustes
+from ._geometry.means import procrustes_mean as procrustes_mean
+from ._geometry.preshapes import centroid_sizes as centroid_sizes
+from ._geometry.resistant import resistant_fit as resistant_fit
+from ._io import read as read
+from ._io import write as write
+from ._learning.classifier import ShapeClassifier as ShapeClassifier
+from ._learning.fisher import FisherMetric as FisherMetric
+from ._learning.nearest_mean import ProcrustesNearestMean as ProcrustesNearestMean
+from ._learning.svc import ProcrustesSVC as ProcrustesSVC
+from ._learning.whitening import WhiteningMetric as WhiteningMetric
+from ._specimens import Specimens as Specimens
+from ._storage.model_file import load_model as load_model
+from ._storage.model_file import save_model as save_model
+from ._workflow.predicting import predict as predict
+from ._workflow.study import Study as Study
+from ._workflow.training import train as train
+from .kernels._pca import ProcrustesKernelPCA as ProcrustesKernelPCA
+from .kernels._procrustes import procrustes_kernel as procrustes_kernel
+
+__version__: str

@@ -1,0 +1,40 @@
+"""Standard error, and guards on where results go."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from shapelearn._errors import InputError
+
+
+def tell(message: object) -> None:
+    print(message, file=sys.stderr)
+
+
+def show_warning() -> Callable[..., None]:
+    """For `warnings.showwarning`: each message once, without its place in the code."""
+    shown = set()
+
+    def show(message: object, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            tell(f"Warning: {message}")
+
+    return show
+
+
+def check_output(output: Path, *inputs: Path | None, folder: bool = False) -> None:
+    """Refuse, before the work, a place that cannot be written or that would overwrite an input."""
+    try:
+        existing = next(path for path in (output, *output.absolute().parents) if path.exists())
+    except OSError as error:
+        raise InputError(f"{output}: cannot be written: {error.strerror or error}.") from error
+    if existing == output and any(path and path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output}: is also an input. Give another name with -o.")
+    if existing.is_dir() != (folder or existing != output):
+        raise InputError(
+            f"{output}: cannot be written, because {existing} is a {'folder' if existing.is_dir() else 'file'}."
+        )
+    if not os.access(existing, os.W_OK):
+        raise InputError(f"{output}: cannot be written: permission denied.")

@@ -1,0 +1,150 @@
+"""Options that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+from typer import Argument, Option
+
+import shapelearn
+from shapelearn._cli import parsing
+from shapelearn._errors import InputError
+
+Keywords: TypeAlias = dict[str, Any]
+
+Data: TypeAlias = Annotated[
+    list[Path], Argument(metavar="DATA...", help="A landmark file, a folder of them, or several files.")
+]
+CurvePoints: TypeAlias = Annotated[
+    str | None,
+    Option(metavar="N[,N...]", help="Resample the file's traced curves to N points each, as landmarks."),
+]
+
+
+def with_options(**groups: Callable[..., Keywords]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Replace each named parameter of a command by a function's options, and pass it that one's result."""
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            for name, group in groups.items():
+                given[name] = group(**{member: given.pop(member) for member in members[name]})
+            command(**given)
+
+        own = [each for name, each in inspect.signature(command).parameters.items() if name not in groups]
+        every = [*own, *(each for parameters in members.values() for each in parameters.values())]
+        signature = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in every])
+        vars(run)["__signature__"] = signature
+        run.__annotations__ = {each.name: each.annotation for each in every}
+        return run
+
+    return decorate
+
+
+def reading(
+    sheet: Annotated[
+        Path | None, Option(metavar="FILE", help="A table of labels, joined by id or image name.")
+    ] = None,
+    extract: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN=PATTERN", help="Make a column from the id or image name: 'bee=(.+)_[LR]'."),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN=VALUE", help="Keep only such specimens. Repeat a column to allow more values."
+        ),
+    ] = None,
+    exclude: Annotated[list[str] | None, Option(metavar="ID", help="Leave a specimen out.")] = None,
+    dimensions: Annotated[int | None, Option(metavar="2|3", help="For files that do not say.")] = None,
+    layout: Annotated[
+        Literal["xyxy", "xxyy", "transposed"] | None, Option(help="For tables whose columns do not say.")
+    ] = None,
+    landmark_count: Annotated[
+        int | None, Option(metavar="N", help="For lists of points that do not separate their specimens.")
+    ] = None,
+    id_column: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column, or TPS field, that names the specimens.")
+    ] = None,
+    sheet_id: Annotated[
+        str | None, Option(metavar="COLUMN", help="The sheet's column that names the specimens.")
+    ] = None,
+    missing_code: Annotated[
+        str | None, Option(metavar="NUMBER|none", help="The coordinate that marks a missing landmark.")
+    ] = None,
+    markup: Annotated[
+        str | None, Option(metavar="N|NAME", help="Which list of a 3D Slicer JSON file to read.")
+    ] = None,
+    y_axis: Annotated[
+        Literal["up", "down"] | None, Option(help="Negate y in formats where it points the other way.")
+    ] = None,
+) -> Keywords:
+    """The keywords of `read`."""
+    selected: dict[str, list[str]] = {}
+    for column, value in parsing.assignments(where, "--where COLUMN=VALUE"):
+        selected.setdefault(column, []).append(value)
+    return {
+        "sheet": sheet,
+        "extract": dict(parsing.assignments(extract, "--extract COLUMN=PATTERN")) or None,
+        "where": selected or None,
+        "exclude": exclude or (),
+        "dimensions": dimensions,
+        "layout": layout,
+        "landmark_count": landmark_count,
+        "id_column": id_column,
+        "sheet_id": sheet_id,
+        "missing_code": missing_code,
+        "markup": int(markup) if markup and markup.isdecimal() else markup,
+        "y_axis": y_axis,
+    }
+
+
+def preparing(
+    landmarks: Annotated[str | None, Option(metavar="1-5,8", help="Use only these landmarks.")] = None,
+    reflect: Annotated[bool, Option("--reflect", help="Mirror specimens to one handedness.")] = False,
+    missing: Annotated[
+        Literal["spline", "regression", "drop-specimens", "drop-landmarks"],
+        Option(help="Estimate missing landmarks, or leave out what lacks them."),
+    ] = "spline",
+    curve_points: CurvePoints = None,
+    curve: Annotated[
+        list[str] | None,
+        Option(metavar="1-11", help="Landmarks in order along a curve; all but its ends slide. Repeatable."),
+    ] = None,
+    sliders: Annotated[
+        Path | None, Option(metavar="FILE", help="Semilandmarks as rows of before, slide, after.")
+    ] = None,
+    slide: Annotated[
+        Literal["bending", "procrustes", "none"], Option(help="What sliding minimises.")
+    ] = "bending",
+    pairs: Annotated[
+        str | None,
+        Option(metavar="FILE|1:2,3:4", help="Left and right landmarks: use the symmetric component."),
+    ] = None,
+) -> Keywords:
+    """The keywords of `train` that `align` and `distances` have too."""
+    if curve and sliders:
+        raise InputError("Define the semilandmarks by either --curve or --sliders, not both.")
+    return {
+        "landmarks": None if landmarks is None else parsing.landmarks(landmarks, "--landmarks"),
+        "reflect": reflect,
+        "missing": missing,
+        "curve_points": parsing.curve_points(curve_points),
+        "curves": [parsing.landmarks(text, "--curve") for text in curve] if curve else None,
+        "sliders": parsing.index_table(sliders, 3),
+        "slide": slide,
+        "pairs": parsing.index_table(pairs, 2),
+    }
+
+
+def source(data: list[Path]) -> Path | list[Path]:
+    return data[0] if len(data) == 1 else data
+
+
+def read_with_curves(data: list[Path], reader: Keywords, points: str | None) -> "shapelearn.Specimens":
+    counts = parsing.curve_points(points)
+    specimens = shapelearn.read(source(data), **reader)
+    return specimens if counts is None else shapelearn.preparation.resample_curves(specimens, counts)[0]

@@ -1,0 +1,64 @@
+"""shapelearn predict"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import shapelearn
+from shapelearn._cli.console import check_output, tell
+from shapelearn._cli.options import Data, Keywords, reading, source, with_options
+from shapelearn._errors import InputError
+
+_COORDINATES_PER_BATCH = 1_000_000
+
+
+@with_options(reader=reading)
+def predict(
+    *,
+    model: Annotated[Path, Argument(metavar="MODEL", help="The model file that train wrote.")],
+    data: Data,
+    label: Annotated[str | None, Option(metavar="COLUMN", help="Known classes, to score against.")] = None,
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="Give one verdict for the specimens that share this.")
+    ] = None,
+    size_column: Annotated[
+        str | None, Option(metavar="COLUMN", help="The measured size, if named otherwise than in training.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="CSV or XLSX. Default: standard output.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Show each specimen against its likeliest classes.")
+    ] = None,
+    reader: Keywords,
+) -> None:
+    """Identify new specimens with a trained model."""
+    from shapelearn._io import read_chunks
+    from shapelearn._progress import track
+    from shapelearn._workflow.predicting import predict_batches
+    from shapelearn._workflow.streaming import write_parts
+    from shapelearn._workflow.tally import Tally
+
+    for path in filter(None, [output, report]):
+        check_output(path, model, *data, reader["sheet"])
+    if report is not None and report == output:
+        raise InputError(f"{report}: is named by both --report and -o.")
+    fitted = shapelearn.load_model(model)
+    tables: Iterable[Any]
+    if report is None:
+        known = fitted.reference_ if isinstance(fitted, shapelearn.ShapeClassifier) else fitted.specimens_
+        size = min(10_000, max(100, _COORDINATES_PER_BATCH // known[0].size))
+        batches = track(read_chunks(source(data), chunk_size=size, **reader), None, f"Batches of {size:,}")
+        tables = predict_batches(fitted, batches, label, group, size_column)
+    else:
+        specimens = shapelearn.read(source(data), **reader)
+        tables = [
+            shapelearn.predict(
+                fitted, specimens, label=label, group=group, size_column=size_column, report=report
+            )
+        ]
+    tally = Tally(fitted.classes_, "specimen" if group is None else "group")
+    write_parts(map(tally.counting, tables), output)
+    (tell if output is None else print)(tally)

@@ -1,0 +1,103 @@
+"""shapelearn train"""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+import shapelearn
+from shapelearn._cli import parsing
+from shapelearn._cli.console import check_output, tell
+from shapelearn._cli.options import Data, Keywords, preparing, reading, source, with_options
+
+
+def validating(
+    cv: Annotated[
+        str, Option(metavar="N|loo|logo", help="Folds, leave-one-out or leave-one-group-out.")
+    ] = "5",
+    repeats: Annotated[
+        int | None, Option(metavar="N", help="Of the folds. By default 5, and fewer for large sets.")
+    ] = None,
+    compare: Annotated[bool, Option(help="Score Q = I, LDA and size on the same folds.")] = True,
+    permutations: Annotated[int, Option(metavar="N", help="Test against chance with N relabellings.")] = 0,
+    select_landmarks: Annotated[
+        bool, Option("--select-landmarks", help="Measure accuracy as landmarks are dropped.")
+    ] = False,
+    seed: Annotated[int, Option(metavar="N", help="Decides the folds and permutations.")] = 0,
+    jobs: Annotated[int | None, Option(metavar="N", help="Worker processes; -1 for all cores.")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+) -> Keywords:
+    return {
+        "cv": int(cv) if cv.isdecimal() else cv,
+        "repeats": repeats,
+        "compare": compare,
+        "permutations": permutations,
+        "select_landmarks": select_landmarks,
+        "random_state": seed,
+        "n_jobs": jobs,
+        "scheduler": scheduler,
+    }
+
+
+@with_options(preparation=preparing, validation=validating, reader=reading)
+def train(
+    *,
+    data: Data,
+    label: Annotated[str, Option(metavar="COLUMN", help="The classes to tell apart.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="For the model and report.")],
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="Related specimens, which stay in one fold.")
+    ] = None,
+    individual: Annotated[
+        str | None, Option(metavar="COLUMN", help="Repeated digitisations, whose differences are noise.")
+    ] = None,
+    size: Annotated[bool, Option("--size", help="Use centroid size as well as shape.")] = False,
+    size_column: Annotated[str | None, Option(metavar="COLUMN", help="Use this measured size.")] = None,
+    method: Annotated[
+        Literal["ensemble", "paper", "procrustes", "lda"],
+        Option(help="The default average; or the paper's classifier, the plain kernel or LDA alone."),
+    ] = "ensemble",
+    priors: Annotated[
+        str | None, Option(metavar="proportional|A=3,B=1", help="How common the classes are. Default: equal.")
+    ] = None,
+    approximate: Annotated[
+        bool | None,
+        Option("--approximate/--exact", help="Nyström kernels. Default: above 4,000 specimens."),
+    ] = None,
+    wireframe: Annotated[
+        str | None, Option(metavar="FILE|1:2,2:3", help="Pairs of landmarks to join in the figures.")
+    ] = None,
+    remove_allometry: Annotated[
+        bool, Option("--remove-allometry", help="Remove the change of shape with size.")
+    ] = False,
+    preparation: Keywords,
+    validation: Keywords,
+    reader: Keywords,
+) -> None:
+    """Learn to identify specimens, and measure how well that works."""
+    from shapelearn._workflow.messages import noted
+
+    check_output(output, *data, folder=True)
+    for name in "predictions.csv", "summary.json":
+        check_output(output / name, *data, reader["sheet"])
+    choices: dict[str, Any] = {
+        "group": group,
+        "individual": individual,
+        "size": size,
+        "size_column": size_column,
+        "method": method,
+        "priors": parsing.priors(priors),
+        "approximate": approximate,
+        "wireframe": parsing.index_table(wireframe, 2),
+        "remove_allometry": remove_allometry,
+    }
+    heard: list[str] = []
+    with noted(heard):
+        specimens = shapelearn.read(source(data), **reader)
+    study = shapelearn.train(specimens, label, **choices, **preparation, **validation)
+    study.warnings[:0] = heard
+    try:
+        print(study, flush=True)
+    finally:  # Also if nobody reads the output.
+        study.save(output)
+    tell(f"\nWrote {output / 'model.shapelearn'}. The report is {output / 'report.html'}.")

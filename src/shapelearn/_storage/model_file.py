@@ -1,0 +1,188 @@
+"""The model file: a zip archive of one JSON description and NumPy arrays."""
+
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+from numpy.lib import format as npy
+
+from shapelearn._errors import InputError
+from shapelearn._files import PathLike, written_whole
+from shapelearn._geometry.preshapes import preshapes
+from shapelearn._learning.classifier import ShapeClassifier
+from shapelearn._learning.steps import applied
+from shapelearn._learning.svc import ProcrustesSVC
+from shapelearn._resources import require_memory
+from shapelearn._storage.encoding import NUMERIC_KINDS, decode, encode
+from shapelearn._storage.schema import FORMAT_NAME, FORMAT_VERSION
+from shapelearn._types import Array
+from shapelearn._version import __version__
+
+Model: TypeAlias = ShapeClassifier | ProcrustesSVC
+
+MODEL_NAME = "model.shapelearn"
+_DESCRIPTION = "model.json"
+# What zipfile, json, NumPy and the model's own arithmetic raise on content that is not what it should be.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+def save_model(model: Model, path: PathLike) -> None:
+    """Write a fitted model, whole or not at all. The file holds reference specimens' coordinates.
+
+    Parameters
+    ----------
+    model : ShapeClassifier or ProcrustesSVC
+    path : path
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> X = [[[0, 0], [1, 0], [0.5, height]] for height in (0.3, 0.4, 1.5, 1.7)]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_model(ProcrustesSVC().fit(X, ["flat", "flat", "tall", "tall"]), f"{folder}/model.shapelearn")
+    ...     load_model(f"{folder}/model.shapelearn").predict(X[1:3]).tolist()
+    ['flat', 'tall']
+    """
+    with written_whole(path) as scratch:
+        write_model(model, scratch)
+
+
+def write_model(model: Model, path: Path) -> None:
+    if not isinstance(model, Model):
+        raise InputError(f"Only a ShapeClassifier or a ProcrustesSVC can be saved, not {model!r:.80}.")
+    if not hasattr(model, "classes_"):
+        raise InputError("The model is not fitted, so there is nothing to save.")
+    description, arrays = encode(model)
+    header = {"format": FORMAT_NAME, "version": FORMAT_VERSION, "written_by": __version__}
+    with zipfile.ZipFile(path, "w") as archive:
+
+        def member(name: str) -> IO[bytes]:
+            # ZipInfo's fixed date makes equal models equal files.
+            return archive.open(zipfile.ZipInfo(name), "w", force_zip64=True)
+
+        with member(_DESCRIPTION) as file:
+            file.write(json.dumps(header | {"model": description}, allow_nan=False).encode())
+        for number, array in enumerate(arrays):
+            with member(_array_name(number)) as file:
+                npy.write_array(file, array, version=(1, 0), allow_pickle=False)
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a model that `save_model` or `train` wrote, in this or any earlier release. No code is run.
+
+    Parameters
+    ----------
+    path : path
+        The file, or the folder that `train` wrote.
+
+    Raises
+    ------
+    InputError
+        If the file is truncated, damaged, not a model, or from a newer format.
+    """
+    file = Path(path, MODEL_NAME) if Path(path).is_dir() else Path(path)
+    with _opened(file) as archive:
+        require_memory(sum(info.file_size for info in archive.infolist()), f"{file}: the model", "")
+        with _damage_reported(file):
+            content = json.loads(archive.read(_DESCRIPTION))
+        _check_format(content, file)
+        with _damage_reported(file):
+            return _tried(decode(content["model"], cache(partial(_read_array, archive))))
+
+
+def _array_name(number: int) -> str:
+    return f"arrays/{number}.npy"
+
+
+def _foreign(file: Path) -> InputError:
+    return InputError(f"{file}: is not a shapelearn model. `shapelearn train` writes one, as {MODEL_NAME}.")
+
+
+def _opened(file: Path) -> zipfile.ZipFile:
+    try:
+        with file.open("rb") as stream:
+            start = stream.read(64)
+    except OSError as error:
+        raise InputError(f"{file}: cannot be read: {error.strerror or error}.") from error
+    if not start:
+        raise InputError(f"{file}: is empty. Copy the model file again.")
+    try:
+        archive = zipfile.ZipFile(file)
+    except _DAMAGE as error:
+        if not (start.startswith(b"PK") and _DESCRIPTION.encode() in start):
+            raise _foreign(file) from error
+        raise InputError(f"{file}: the model file is truncated or damaged. Copy it again.") from error
+    if _DESCRIPTION not in archive.namelist():
+        archive.close()
+        raise _foreign(file)
+    return archive
+
+
+@contextmanager
+def _damage_reported(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise InputError(f"{file}: the model file is damaged ({error!s:.200}). Copy it again.") from error
+
+
+def _check_format(content: Any, file: Path) -> None:
+    if not isinstance(content, dict) or content.get("format") != FORMAT_NAME:
+        raise _foreign(file)
+    version = content.get("version")
+    if not isinstance(version, int) or version < 1:
+        raise InputError(f"{file}: the model file is damaged (its format version is {version!r:.40}).")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{file}: has the newer format version {version}, from shapelearn "
+            f"{content.get('written_by')!s:.40}. Shapelearn {__version__} reads up to version "
+            f"{FORMAT_VERSION}; upgrade it."
+        )
+
+
+def _read_array(archive: zipfile.ZipFile, number: int) -> Array:
+    info = archive.getinfo(_array_name(number))
+    with archive.open(info) as file:
+        npy.read_magic(file)
+        shape, _, dtype = npy.read_array_header_1_0(file)
+        # NumPy would allocate whatever the header claims.
+        if (
+            dtype.kind not in NUMERIC_KINDS
+            or math.prod(shape) * dtype.itemsize != info.file_size - file.tell()
+        ):
+            raise ValueError(f"{info.filename} does not hold the numbers that it declares")
+    with archive.open(info) as file:
+        return np.asarray(npy.read_array(file, allow_pickle=False))
+
+
+def _tried(model: object) -> Model:
+    """The model, once it has shown on a specimen of its own that its parts fit together."""
+    if isinstance(model, ShapeClassifier):
+        U = preshapes(applied(model._steps, model.reference_[:1]))
+        scores = model._committee.judge(U, np.zeros(1) if model.use_size else None).probabilities
+        if scores.shape[1] != len(model.classes_) or len(model.reference_labels_) != len(model.reference_):
+            raise ValueError("its classes do not match its arrays")
+    elif isinstance(model, ProcrustesSVC):
+        model.predict(model.specimens_[:1])
+    else:
+        raise TypeError("it holds no classifier")
+    return model

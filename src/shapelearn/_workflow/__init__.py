@@ -1,0 +1,1 @@
+"""The whole jobs, from specimens to results. The commands only parse options and call these."""

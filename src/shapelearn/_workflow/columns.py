@@ -1,0 +1,41 @@
+"""Groups and measured sizes from a table's columns."""
+
+import numpy as np
+
+from shapelearn._errors import InputError, counted, listed, warn
+from shapelearn._io.numbers import to_numbers
+from shapelearn._specimens import Specimens, text_column
+from shapelearn._types import Array
+
+
+def group_column(specimens: Specimens, name: str | None) -> Array | None:
+    """The column's text. A specimen with an empty cell forms a group of its own."""
+    if name is None:
+        return None
+    groups = text_column(specimens, name)
+    blank = np.flatnonzero(groups == "")
+    if blank.size:
+        ids = [specimens.ids[row] for row in blank]
+        warn(
+            f"{specimens.source}: the column {name!r} is empty for {counted(len(ids), 'specimen')} "
+            f"({listed(ids, 3)}), each of which is taken to be unrelated to all others."
+        )
+        groups[blank] = [f"(no {name}) {id_}" for id_ in ids]
+    return groups
+
+
+def size_column(specimens: Specimens, name: str) -> Array:
+    """The column's numbers, NaN where a cell is empty."""
+    cells = text_column(specimens, name)
+    return to_numbers(cells, lambda row: f"{specimens.source}: specimen {specimens.ids[row]!r}, {name!r}")
+
+
+def reference_sizes(specimens: Specimens, name: str) -> Array:
+    sizes = size_column(specimens, name)
+    lacking = [specimens.ids[row] for row in np.flatnonzero(~(sizes > 0))]
+    if lacking:
+        raise InputError(
+            f"{specimens.source}: the size in {name!r} is missing or not positive for "
+            f"{counted(len(lacking), 'specimen')}: {listed(lacking)}. Fill it in, or use --exclude."
+        )
+    return sizes

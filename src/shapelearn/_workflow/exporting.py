@@ -1,0 +1,88 @@
+"""Aligned coordinates and distance matrices, for other programs."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from shapelearn._errors import InputError, warn
+from shapelearn._geometry.distances import procrustes_distances
+from shapelearn._geometry.generalized import GeneralizedProcrustes
+from shapelearn._geometry.preshapes import centroid_sizes
+from shapelearn._learning.classifier import ShapeClassifier
+from shapelearn._learning.steps import fit_steps
+from shapelearn._specimens import Specimens, scale_status, with_landmarks
+from shapelearn._storage.model_file import Model
+from shapelearn._types import Array
+from shapelearn._validation import check_landmarks
+from shapelearn._workflow.matching import matched
+from shapelearn._workflow.messages import named_as
+from shapelearn._workflow.protocol import Protocol, prepare
+from shapelearn.kernels import diagnose_distances
+from shapelearn.preparation import EstimateMissing
+
+_MOST_DIAGNOSED = 3000  # Specimens. The eigenvalues cost their cube.
+
+
+def aligned(specimens: Specimens, protocol: Protocol) -> Specimens:
+    """The prepared specimens after generalized Procrustes analysis, with a column of centroid sizes."""
+    specimens = _prepared(specimens, protocol)
+    if scale_status(specimens) == "partial":
+        warn(f"{specimens.source}: not every specimen has a scale, so centroid sizes are in pixels.")
+    return replace(
+        specimens,
+        coordinates=GeneralizedProcrustes().fit_transform(specimens.coordinates),
+        table=specimens.table.assign(
+            centroid_size=[*map(repr, centroid_sizes(specimens.coordinates).tolist())]
+        ),
+        scales=None,
+        curves=None,
+    )
+
+
+def distance_table(specimens: Specimens, model: Model | None, protocol: Protocol) -> tuple[pd.DataFrame, str]:
+    """Full Procrustes distances under a column of ids, and a sentence on whether they are Euclidean."""
+    metric = None
+    if model is None:
+        specimens = _prepared(specimens, protocol)
+        X = specimens.coordinates
+    elif protocol != Protocol():
+        raise InputError("A model prepares the specimens in its own way, so it takes no options for that.")
+    else:
+        metric = model.metric_
+        if metric is None:
+            warn("The model has no learnt metric, so these are plain Procrustes distances.")
+        X = _as_the_model_sees(matched(specimens, model), model)
+    with named_as(specimens):
+        distances = procrustes_distances(X, metric=metric)
+    table = pd.DataFrame(distances, columns=specimens.ids, copy=False)
+    table.insert(0, "id", specimens.ids, allow_duplicates=True)
+    return table, _whether_euclidean(distances)
+
+
+def _prepared(specimens: Specimens, protocol: Protocol) -> Specimens:
+    specimens, kept, steps, _, _ = prepare(specimens, protocol)
+    with named_as(specimens):
+        X = fit_steps(steps, specimens.coordinates, None)[1]
+    return with_landmarks(specimens, kept, X)
+
+
+def _as_the_model_sees(specimens: Specimens, model: Model) -> Array:
+    name, X = specimens.source, specimens.coordinates
+    if not isinstance(model, ShapeClassifier):
+        return check_landmarks(X, name=name, ids=specimens.ids)
+    with named_as(specimens):
+        prepared = model.prepare(X)
+        if np.isnan(prepared).any():
+            warn(f"{name}: missing landmarks were estimated by thin-plate spline from the model's reference.")
+            prepared = EstimateMissing().fit(model.prepare(model.reference_)).transform(prepared)
+    return prepared
+
+
+def _whether_euclidean(distances: Array) -> str:
+    if len(distances) < 2:
+        return "A single specimen has no distances to diagnose."
+    if len(distances) <= _MOST_DIAGNOSED:
+        return str(diagnose_distances(distances))
+    rows = np.random.default_rng(0).choice(len(distances), _MOST_DIAGNOSED, replace=False)
+    return f"For a random {_MOST_DIAGNOSED:,} of the specimens: {diagnose_distances(distances[np.ix_(rows, rows)])}"

@@ -1,0 +1,69 @@
+"""Bringing new specimens into the form of a model's reference specimens."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from shapelearn._errors import InputError, counted, listed, warn
+from shapelearn._io import match_landmarks
+from shapelearn._io.coordinates import with_y_axis
+from shapelearn._learning.classifier import ShapeClassifier
+from shapelearn._learning.provenance import Provenance
+from shapelearn._learning.steps import kept_landmarks
+from shapelearn._specimens import Specimens
+from shapelearn._storage.model_file import Model
+from shapelearn._workflow.scales import check_new_scale
+from shapelearn.preparation import RemoveAllometry, resample_curves
+
+
+def provenance_of(model: ShapeClassifier) -> Provenance:
+    """A model fitted on bare arrays knows its specimens by their numbers."""
+    numbers = range(1, len(model.reference_) + 1)
+    return model._provenance or Provenance([*map(str, numbers)], None, None, "unstated", *[None] * 4)
+
+
+def matched(specimens: Specimens, model: Model) -> Specimens:
+    if not isinstance(model, ShapeClassifier):
+        _check_shape(specimens, model.specimens_.shape[1:])
+        return specimens
+    shape, known = model.reference_.shape[1:], provenance_of(model)
+    if specimens.coordinates.shape[2] != shape[1]:
+        _check_shape(specimens, shape)
+    by_centroid_size = model.use_size and model._sizes is None
+    if by_centroid_size or any(isinstance(step, RemoveAllometry) for step in model._steps):
+        check_new_scale(specimens, known.scale)
+    if known.y_axis and specimens.y_axis and known.y_axis != specimens.y_axis:
+        warn(
+            f"{specimens.source}: y points {specimens.y_axis} in this format and {known.y_axis} in the "
+            "reference specimens', so it was negated."
+        )
+        specimens = with_y_axis(specimens, known.y_axis)
+    if known.curves is not None and specimens.curves is not None:
+        specimens = resample_curves(match_landmarks(specimens, known.landmark_names), like=known.curves)[0]
+    elif known.curves is None and known.landmark_names and specimens.landmark_names:
+        specimens = match_landmarks(specimens, known.landmark_names)
+    else:
+        specimens = _spread_if_subset(specimens, model)
+    _check_shape(specimens, shape, " Its traced curves were resampled." * (known.curves is not None))
+    return replace(specimens, wireframe=specimens.wireframe if known.wireframe is None else known.wireframe)
+
+
+def _spread_if_subset(specimens: Specimens, model: ShapeClassifier) -> Specimens:
+    """New specimens need only the landmarks that the model uses."""
+    (count, found, dimensions), landmarks = specimens.coordinates.shape, model.reference_.shape[1]
+    kept = kept_landmarks(model._steps, landmarks)
+    if found != len(kept) or found == landmarks:
+        return specimens
+    warn(f"{specimens.source}: its landmarks were taken as the model's subset: {listed(kept + 1, 30)}.")
+    X = np.full((count, landmarks, dimensions), np.nan)
+    X[:, kept] = specimens.coordinates
+    return replace(specimens, coordinates=X, landmark_names=None, wireframe=None)
+
+
+def _check_shape(specimens: Specimens, shape: tuple[int, ...], remark: str = "") -> None:
+    _, landmarks, dimensions = specimens.coordinates.shape
+    if (landmarks, dimensions) != shape:
+        raise InputError(
+            f"{specimens.source}: specimen {specimens.ids[0]!r} has {counted(landmarks, 'landmark')} in "
+            f"{dimensions}D, but the model was trained on {shape[0]:,} in {shape[1]}D.{remark}"
+        )
