@@ -55,8 +55,8 @@ def check_landmarks(
     """`as_landmarks`, refusing specimens without a shape. A partly missing landmark becomes all NaN."""
     array = as_landmarks(X, name=name, like=like)
     if not np.isfinite(array).all():
-        _refuse_landmarks(np.isinf(array).any(axis=2), "infinite coordinates", name, ids)
-        missing = np.isnan(array).any(axis=2)
+        _refuse_landmarks(np.asarray(np.isinf(array).any(axis=2)), "infinite coordinates", name, ids)
+        missing = missing_landmarks(array)
         if not allow_missing:
             _refuse_landmarks(missing, "missing coordinates (NaN)", name, ids)
         array = np.where(missing[:, :, None], np.nan, array)
@@ -66,6 +66,11 @@ def check_landmarks(
             f"{name}: {specimen_name(collapsed[0], ids)} has no shape: all its landmarks coincide."
         )
     return array
+
+
+def missing_landmarks(X: Array) -> Array:
+    """A mask of shape (n, k)."""
+    return np.asarray(np.isnan(X).any(axis=2))
 
 
 def coincident(X: Array) -> Array:

@@ -33,8 +33,7 @@ def check_output(output: Path, *inputs: Path | None, folder: bool = False) -> No
     if existing == output and any(path and path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"{output}: is also an input. Give another name with -o.")
     if existing.is_dir() != (folder or existing != output):
-        raise InputError(
-            f"{output}: cannot be written, because {existing} is a {'folder' if existing.is_dir() else 'file'}."
-        )
+        kind = "folder" if existing.is_dir() else "file"
+        raise InputError(f"{output}: cannot be written, because {existing} is a {kind}.")
     if not os.access(existing, os.W_OK):
         raise InputError(f"{output}: cannot be written: permission denied.")

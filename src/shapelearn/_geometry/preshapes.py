@@ -24,7 +24,7 @@ def flat(X: Array) -> Array:
 
 def centroids(X: Array) -> Array:
     """Shape (..., 1, d). A product is several times faster than a mean over a middle axis."""
-    return np.full((1, X.shape[-2]), 1 / X.shape[-2]) @ X
+    return np.asarray(np.full((1, X.shape[-2]), 1 / X.shape[-2]) @ X)
 
 
 def centred(X: Array) -> Array:
@@ -41,7 +41,7 @@ def unit(X: Array) -> Array:
 
 def mirrored(X: Array) -> Array:
     """The mirror image, with x negated."""
-    return X * np.array([-1.0, 1.0, 1.0])[: X.shape[-1]]
+    return np.asarray(X * np.array([-1.0, 1.0, 1.0])[: X.shape[-1]])
 
 
 def transformed(X: Array, factor: Array | None) -> Array:

@@ -53,7 +53,7 @@ def kept_landmarks(steps: Sequence[Any], landmarks: int) -> Array:
 
 def usable(X: Array) -> Array:
     """Which specimens have a shape: enough finite landmarks, not all at one point."""
-    finite = np.isfinite(X).all(axis=2)
+    finite = np.asarray(np.isfinite(X).all(axis=2))
     if not finite.all():
         X = np.where(finite[:, :, None], X, np.nan)
     return np.asarray((finite.sum(axis=1) >= MIN_LANDMARKS) & ~coincident(X))

@@ -56,8 +56,8 @@ def training_report(
 
     `specimens` are the rows that were evaluated, with prepared and complete coordinates, and
     `landmark_numbers` their landmarks' numbers in the user's file, which `selection` must use too. `model` is
-    a fitted ShapeClassifier. `label` and `group` name the columns. `preparation` is in sentences, and `tables`
-    are further tables, by title.
+    a fitted ShapeClassifier. `label` and `group` name the columns. `preparation` is in sentences, and
+    `tables` are further tables, by title.
     """
     data = Collection(specimens, landmark_numbers, labels, groups, model.metric_, seed)
     errors = mistakes(evaluation)

@@ -85,4 +85,5 @@ def _whether_euclidean(distances: Array) -> str:
     if len(distances) <= _MOST_DIAGNOSED:
         return str(diagnose_distances(distances))
     rows = np.random.default_rng(0).choice(len(distances), _MOST_DIAGNOSED, replace=False)
-    return f"For a random {_MOST_DIAGNOSED:,} of the specimens: {diagnose_distances(distances[np.ix_(rows, rows)])}"
+    diagnosis = diagnose_distances(distances[np.ix_(rows, rows)])
+    return f"For a random {_MOST_DIAGNOSED:,} of the specimens: {diagnosis}"

@@ -11,7 +11,7 @@ from shapelearn import preparation
 from shapelearn._errors import InputError, counted, listed, warn
 from shapelearn._specimens import Specimens
 from shapelearn._types import Array
-from shapelearn._validation import MIN_LANDMARKS, check_landmarks
+from shapelearn._validation import MIN_LANDMARKS, check_landmarks, missing_landmarks
 from shapelearn.preparation._step import landmark_indices, refuse_repeats
 from shapelearn.preparation._tracks import checked_sliders
 
@@ -130,7 +130,7 @@ def _without_the_unusable(
 
 
 def _gaps(specimens: Specimens, kept: Array) -> str:
-    absent = np.isnan(specimens.coordinates).any(axis=2)[:, kept]
+    absent = missing_landmarks(specimens.coordinates)[:, kept]
     landmarks, damaged = int(absent.sum()), int(absent.any(axis=1).sum())
     return f"{counted(landmarks, 'missing landmark')} in {counted(damaged, 'specimen')}" if damaged else ""
 

@@ -58,7 +58,8 @@ class Stage:
             raise InputError("ax: these landmarks are 2D, but the axes are 3D.")
         self.ax.set_axis_off()
         if self.spatial:
-            self.ax.view_init(elev=20, azim=20, vertical_axis="y")
+            space: Any = self.ax
+            space.view_init(elev=20, azim=20, vertical_axis="y")
         # A round shape's principal axes are fickle; the slack lets related panels share one view.
         self.axes = upright_axes(shapes.mean(axis=0), slack=0.12)
         upright = shapes @ self.axes

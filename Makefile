@@ -1,0 +1,32 @@
+# Needs only Python 3.11+ and make. Each target sets up what it needs in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint docs package
+
+demo: .venv/.has-package
+	$(BIN)/shapelearn train examples/data/apes_reference.csv --label label -o apes
+	$(BIN)/shapelearn predict apes/model.shapelearn examples/data/apes_new.csv --label label -o apes/new.csv
+
+test: .venv/.has-test
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Builds the manual into site/, and runs every example in it and in the README.
+docs: .venv/.has-dev
+	$(BIN)/mkdocs build --strict --quiet
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 .ci/test_examples.py
+
+# Builds the wheel and tries it outside the checkout, with the newest and the oldest dependencies.
+package: .venv/.has-dev
+	.ci/package
+
+.venv/.has-%: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable ".$(if $(filter package,$*),,[$*])"
+	touch $@
