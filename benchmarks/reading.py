@@ -1,58 +1,93 @@
-"""Time the readers on large files, against ktch. Usage: python benchmarks/reading.py [SPECIMENS]"""
+"""The readers on large files.
 
+python benchmarks/reading.py          # a TPS file of 100,000 specimens, against ktch
+python benchmarks/reading.py memory   # time and peak memory of read_chunks as files grow (not on Windows)
+"""
+
+import multiprocessing
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from ktch.io import read_tps
 
 from shapelearn._io import read, read_chunks
 
+LANDMARKS = 15
+SCALE = 0.0042
 
-def write_tps(path, X):
+
+def specimens(count):
+    rng = np.random.default_rng(0)
+    for number in range(count):
+        yield f"wing_{number}", tuple(rng.uniform(0, 4000, 2 * LANDMARKS).tolist())
+
+
+def write_tps(path, count):
     """Records as tpsDig writes them."""
-    rows = "%.5f %.5f\n" * X.shape[1]
+    rows = "%.5f %.5f\n" * LANDMARKS
     with path.open("w") as file:
-        for number, points in enumerate(X):
-            file.write(f"LM={len(points)}\n{rows % tuple(points.flat)}")
-            file.write(f"IMAGE=wing_{number}.jpg\nID=wing_{number}\nSCALE=0.004200\n")
+        for name, values in specimens(count):
+            file.write(f"LM={LANDMARKS}\n{rows % values}IMAGE={name}.jpg\nID={name}\nSCALE={SCALE:.6f}\n")
 
 
-def write_csv(path, X):
-    header = [f"{axis}{landmark + 1}" for landmark in range(X.shape[1]) for axis in "xyz"]
-    cells = ",%.4f" * len(header)
+def write_csv(path, count):
+    cells = ",%.5f,%.5f" * LANDMARKS
     with path.open("w") as file:
-        file.write(",".join(["id", *header]) + "\n")
-        file.writelines(f"skull_{number}{cells % tuple(points.flat)}\n" for number, points in enumerate(X))
+        file.write("id" + "".join(f",x{n},y{n}" for n in range(1, LANDMARKS + 1)) + "\n")
+        file.writelines(f"{name}{cells % values}\n" for name, values in specimens(count))
 
 
-def timed(file, reader, function):
+def timed(function):
+    """The result, the seconds and the CPU seconds."""
     wall, cpu = time.perf_counter(), time.process_time()
     result = function()
-    print(f"| {file} | {reader} | {time.perf_counter() - wall:.2f} | {time.process_time() - cpu:.2f} |")
-    return result
+    return result, time.perf_counter() - wall, time.process_time() - cpu
 
 
-def main(count):
-    rng = np.random.default_rng(0)
-    print("| File | Reader | Seconds | CPU seconds |\n| --- | --- | ---: | ---: |")
-    with tempfile.TemporaryDirectory() as folder:
-        tps, csv = Path(folder, "wings.tps"), Path(folder, "skulls.csv")
-        write_tps(tps, rng.integers(0, 4000, (count, 15, 2)))
-        write_csv(csv, rng.normal(0, 100, (count, 30, 3)))
+def against_ktch(folder, count=100_000, repeats=3):
+    from ktch.io import read_tps
 
-        name = f"TPS, {count:,} × 15 × 2"
-        ours = timed(name, "`read`", lambda: read(tps))
-        theirs = timed(name, "ktch `read_tps`", lambda: read_tps(tps))
-        # ktch does not apply the scale.
-        np.testing.assert_allclose(ours.coordinates.ravel(), 0.0042 * np.ravel(theirs))
+    path = folder / "wings.tps"
+    write_tps(path, count)
+    print(f"TPS, {count:,} specimens × {LANDMARKS} landmarks, best of {repeats}\n")
+    print("| Reader | Seconds | CPU seconds |\n| --- | ---: | ---: |")
+    results, times = [], []
+    for name, reader in ("shapelearn", read), ("ktch", read_tps):
+        runs = [timed(lambda reader=reader: reader(path)) for _ in range(repeats)]
+        results.append(runs[0][0])
+        times.append(np.min([run[1:] for run in runs], axis=0))
+        print(f"| {name} | {times[-1][0]:.2f} | {times[-1][1]:.2f} |")
+    ours, theirs = results
+    # ktch does not apply the scale.
+    np.testing.assert_array_equal(ours.coordinates.ravel(), SCALE * np.ravel(theirs))
+    assert ours.ids == theirs.index.get_level_values(0).unique().tolist()
+    wall, cpu = times[1] / times[0]
+    print(f"\nCoordinates and ids agree. shapelearn is {wall:.1f} times as fast ({cpu:.1f} by CPU time).")
 
-        name = f"wide CSV, {count:,} × 30 × 3"
-        timed(name, "`read`", lambda: read(csv))
-        timed(name, "`read_chunks`", lambda: sum(map(len, read_chunks(csv))))
+
+def streamed(path):
+    """The specimens read, the CPU seconds and the process's peak memory in MiB."""
+    import resource
+
+    count, _, cpu = timed(lambda: sum(map(len, read_chunks(path))))
+    unit = 1 if sys.platform == "darwin" else 1024
+    return count, cpu, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**20
+
+
+def memory(folder):
+    print("| Format | Specimens | File, MiB | CPU seconds | Peak memory, MiB |")
+    print("| --- | ---: | ---: | ---: | ---: |")
+    for name, write in ("TPS", write_tps), ("wide CSV", write_csv):
+        for count in (100_000, 1_000_000):
+            path = folder / "wings"
+            write(path, count)
+            with multiprocessing.get_context("spawn").Pool(1) as fresh:
+                found, cpu, peak = fresh.apply(streamed, [path])
+            print(f"| {name} | {found:,} | {path.stat().st_size / 2**20:.0f} | {cpu:.1f} | {peak:.0f} |")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)
+    with tempfile.TemporaryDirectory() as scratch:
+        (memory if sys.argv[1:] == ["memory"] else against_ktch)(Path(scratch))

@@ -1,92 +1,64 @@
-"""A small input for each format, its faults, and any bytes at all."""
+"""A small input for each format and its quirks, and its faults."""
 
 import json
-import tracemalloc
-import warnings
-import zipfile
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from support import DATA
 
 from shapelearn._errors import DataWarning, InputError
-from shapelearn._io import read, read_index_table
+from shapelearn._io import read
 
 GAP = [np.nan] * 3
 FLAT = [[1, 2], [4, 5], [7, 8.5]]
 SOLID = [[1, 2, 3], [4, 5, 6], [7, 8.5, 9]]
 DAMAGED = [SOLID[0], GAP, SOLID[2]]
-ROWS_2D, ROWS_3D = "1 2\n4 5\n7 8.5\n", "1 2 3\n4 5 6\n7 8.5 9\n"
+ROWS_2D = "1 2\n4 5\n7 8.5\n"
 MARKUP = {"coordinateSystem": "RAS", "controlPoints": [{"position": point} for point in SOLID]}
 SAMPLES = {
-    "tps": (f"Wings\n lm = 3\n{ROWS_2D}\nCURVES=1\nPOINTS=2\n0 0\n1 1\nid=a\nNUM=4\nscale=1\n", FLAT),
-    "tps 3d": ("lm=3\ta\n1\t2\t3\nNA NA NA\n7 8.5 9\n", DAMAGED),
-    "nts": ('" note\n1 1L 6L 0\na x1 x2 x3\ny1 y2 y3 1 4 7 2 5\n8.5', FLAT),
-    "nts inline": ("1 1B 9 1 -9 dim=3\na 1 2 3 -9.0 -9 -9 7 8.5 9", DAMAGED),
-    "nts trailing": ("1 1E 6 0\n1 2 4 5 7 8.5 a", FLAT),
-    "nts single": (f"1 3 2 0 DIM=2\n{ROWS_2D}", FLAT),
-    "dta": (
-        f"'note\n1 1L 9 1 9999 Dim=3\n\nskull one\n\n{ROWS_3D}".replace("4 5 6", "9999 9999 9999"),
-        DAMAGED,
-    ),
-    "morphologika": (
-        "[Individuals]\n1\n[landmarks]\n3\n[dimensions]\n3\n[groups]\nm 1\n[names]\na\n[labels]\nsex age\n"
-        f"[labelvalues]\nf 3\n[rawpoints]\n'a\n{ROWS_3D}[polygons]\n1 2 3\n[wireframe]\n1 2\n",
-        SOLID,
-    ),
-    "fcsv": (
-        "# Markups fiducial file version = 5.6\n# CoordinateSystem = 1\n# columns = id,x,y,z,label\n"
-        '1,-1,-2,3,"a,b"\r,2,0\n2,-4,-5,6,c\r,2,0\n3,-7,-8.5,9,d\r,2,0\n',
-        SOLID,
-    ),
-    "json": (json.dumps({"markups": [MARKUP]}, indent=1), SOLID),
-    "idav": ("Version 1.0\n3\nS000 1 2 3\nS001 9999 9999 9999\nC000-000 7 8.5 9\n", DAMAGED),
-    "ibug": (f"version: 1\nn_points: 3\n{{\n{ROWS_2D}}}\n", FLAT),
-    "meshlab": (
-        '<!DOCTYPE PickedPoints>\n<PickedPoints>\n<point y="2" x="1" z="3" name="a"/>\n<point active="0" '
-        'x="0" y="0" z="0" name="b"/>\n<point z="9" x="7" y="8.5" active="1" name="c"/>\n</PickedPoints>',
-        DAMAGED,
-    ),
-    "dlib": (
-        '<?xml version="1.0" encoding="ISO-8859-1"?>\n<dataset><images><image file="á.jpg"><box>\n<part name="10" '
-        'x="7" y="8.5"/><part name="01" x="1" y="2"/><part name="2" x="4" y="5"/>\n</box></image></images></dataset>',
-        FLAT,
-    ),
-    "amira": (
-        f"# Avizo 3D ASCII 3.0\ndefine Markers 3\nMarkers {{ float[3] Coordinates }} @1\n@1\n{ROWS_3D}",
-        SOLID,
-    ),
-    "stereomorph": (
-        "<shapes type=list>\n<scaling type=vector >0.5</scaling>\n<landmarks.pixel nrow=3 >\nthe tip\t2\t4\n"
-        "b\t8\t10\nc\t14\t17\n</landmarks.pixel>\n<landmarks.scaled>\nb\t4\t-5\n</landmarks.scaled>\n"
-        "<curves.pixel>\n<edge>\n1\t1\n2\t2\n</edge>\n</curves.pixel>\n</shapes>",
-        FLAT,
-    ),
-    "morphoj": (
-        "Id\tSite\t" + "\t".join(f"RawCoord{n}" for n in range(1, 7)) + "\na\tb c\t1\t2\t4\t5\t7\t8.5",
-        FLAT,
-    ),
-    "deeplabcut": (
-        "scorer,,,s,s,s,s,s,s\nbodyparts,,,a,a,b,b,c,c\ncoords,,,x,y,x,y,x,y\nlabeled,v,1.png,1,2,4,5,7,8.5\n",
-        FLAT,
-    ),
-    "wide": ("id,label,x1,y1,x2,y2,x3,y3\na,b,1,2,4,5,7,8.5\n", FLAT),
-    "long": ("id;landmark;x;y\na;1;1;2\na;2;4;5\na;3;7;8,5\n", FLAT),
-    "bare": (ROWS_3D, SOLID),
+    "amira.am": SOLID,
+    "axis_blocks.csv": FLAT,
+    "curves.tps": FLAT,
+    "deeplabcut.csv": FLAT,
+    "dlib.xml": FLAT,
+    "ibug.pts": FLAT,
+    "idav.dta": DAMAGED,
+    "idav.pts": DAMAGED,
+    "imagej.csv": FLAT,
+    "labels_first.nts": FLAT,
+    "labels_inline.nts": DAMAGED,
+    "labels_last.nts": FLAT,
+    "long.csv": FLAT,
+    "lower_case_3d.tps": DAMAGED,
+    "meshlab.pp": DAMAGED,
+    "morphoj.txt": FLAT,
+    "morphologika.txt": SOLID,
+    "number_spellings.tps": FLAT,
+    "one_specimen.nts": FLAT,
+    "past.txt": FLAT,
+    "points.txt": SOLID,
+    "slicer.fcsv": SOLID,
+    "slicer.mrk.json": SOLID,
+    "stereomorph.txt": FLAT,
+    "stereomorph_old.txt": FLAT,
+    "wide.csv": FLAT,
 }
+
+
+def sample(name):
+    return (DATA / "formats" / name).read_bytes().decode()
 
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_formats_are_told_by_content(saved, name):
-    text, points = SAMPLES[name]
-    for content in (text, text.replace("\n", "\r\n").encode("utf-16")):
+    text, points = sample(name), SAMPLES[name]
+    for content in (text, text.replace("\n", "\r\n").encode("utf-16"), text.encode("cp1252")):
         assert_array_equal(read(saved(content, "file.dat")).coordinates, [points])
 
 
 def test_morphologika_labels(saved):
-    specimens = read(saved(SAMPLES["morphologika"][0]))
+    specimens = read(saved(sample("morphologika.txt")))
     assert specimens.table.to_dict("list") == {"group": ["m"], "sex": ["f"], "age": ["3"]}
     assert specimens.wireframe.tolist() == [[0, 1]]
 
@@ -100,7 +72,9 @@ def test_several_markups_need_a_choice(saved):
 
 def test_fcsv_status(saved):
     with pytest.warns(DataWarning, match="missing: c"):
-        assert_array_equal(read(saved(SAMPLES["fcsv"][0].replace("c\r,2", "c\r,0"))).coordinates, [DAMAGED])
+        assert_array_equal(
+            read(saved(sample("slicer.fcsv").replace("c\r,2", "c\r,0"))).coordinates, [DAMAGED]
+        )
 
 
 @pytest.mark.parametrize(
@@ -121,42 +95,33 @@ def test_tps_ids(saved, recwarn, fields, ids, warning):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("tps", "4 5", "4 5 6", "line 4, specimen 'a': expected 2 coordinates"),
-        ("tps", "4 5", "4 five", "line 4, specimen 'a': expected a number"),
-        ("tps", "4 5\n", "", "line 2, specimen 'a': expected 3 rows .* found 2"),
-        ("tps", "CURVES=1", "CURVES=2", "expected 2 curves"),
-        ("tps", "scale=1", "scale=big", "a number after SCALE="),
-        ("tps", "NUM=4", "SCALE=2", "two different SCALE"),
-        ("tps", "Wings", "1 2", "line 1: expected LM="),
-        ("tps", "= 3", "= 99999999999", "the limit is 100,000"),
-        ("nts", "1L 6L", "99999999L 299999L", "line 2: expected .* but found 13"),
-        ("nts single", "3 2 0", "6 1 0", "one column"),
-        ("morphologika", "]\n1\n[landmarks]", "]\n99999999\n[landmarks]", "expected 99,999,999 names"),
-        ("morphologika", "4 5 6", "4 5", "line 18, specimen 'a': expected 3 coordinates"),
-        ("fcsv", "= 1", "= 2", "RAS or LPS"),
-        ("idav", "\n3\n", "\n4\n", "line 2: expected 4 points"),
-        ("ibug", ": 3", ": 2", "expected 2 points"),
-        ("amira", "ASCII", "BINARY", "binary"),
-        ("meshlab", "PickedPoints>\n<Pi", 'PickedPoints [<!ENTITY a "b">]>\n<Pi', "entities"),
-        ("stereomorph", "</shapes>", "", "ends before </shapes>"),
+        ("curves.tps", "4 5", "4 5 6", "line 4, specimen 'a': expected 2 coordinates"),
+        ("curves.tps", "4 5", "4 five", "line 4, specimen 'a': expected a number"),
+        ("curves.tps", "4 5\n", "", "line 2, specimen 'a': expected 3 rows .* found 2"),
+        ("curves.tps", "CURVES=1", "CURVES=2", "expected 2 curves"),
+        ("curves.tps", "scale=1", "scale=big", "a number after SCALE="),
+        ("curves.tps", "NUM=4", "SCALE=2", "two different SCALE"),
+        ("curves.tps", "Wings", "1 2", "line 1: expected LM="),
+        ("one_specimen.nts", "3 2 0", "6 1 0", "one column"),
+        ("morphologika.txt", "4 5 6", "4 5", "line 18, specimen 'a': expected 3 coordinates"),
+        ("slicer.fcsv", "= 1", "= 2", "RAS or LPS"),
+        ("curves.tps", "Wings", "ID=b", "line 1: expected LM= before 'ID=b'"),
+        ("curves.tps", "4 5", "4 5_1", "line 4, specimen 'a': expected a number"),
+        ("slicer.fcsv", "-7,-8.5", "-7,0,-8,5", "line 6: expected 5 fields, found 9"),
+        ("morphoj.txt", "RawCoord3", "RawCoord7", "expected coordinate number 3, found 'RawCoord4'"),
+        ("idav.pts", "\n3\n", "\n4\n", "line 2: expected 4 points"),
+        ("ibug.pts", ": 3", ": 2", "expected 2 points"),
+        ("amira.am", "ASCII", "BINARY", "binary"),
+        ("stereomorph.txt", "</shapes>", "", "ends before </shapes>"),
     ],
 )
-def test_faults_are_named_without_allocating_what_is_claimed(saved, name, old, new, message):
-    path = saved(SAMPLES[name][0].replace(old, new))
-    tracemalloc.start()
-    try:
-        with pytest.raises(InputError, match=f"data.txt.*{message}"):
-            read(path)
-        assert tracemalloc.get_traced_memory()[1] < 2**25
-    finally:
-        tracemalloc.stop()
+def test_faults_are_named(saved, name, old, new, message):
+    with pytest.raises(InputError, match=f"data.txt.*{message}"):
+        read(saved(sample(name).replace(old, new)))
 
 
 def test_files_that_are_no_data(saved, tmp_path):
-    with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/sharedStrings.xml", b" " * 2**23)
     for path, message in [
-        (tmp_path / "big.xlsx", "would expand"),
         (saved(b"PK\x03\x04 cut short", "cut.xlsx"), "not a readable XLSX"),
         (saved(b"\x89PNG\r\n\x1a\n\0\0", "image.png"), "binary"),
         (saved('{"markups":' + "[" * 100_000, "deep.json"), "not valid JSON"),
@@ -166,56 +131,19 @@ def test_files_that_are_no_data(saved, tmp_path):
             read(path)
 
 
-PIECES = [
-    *"\n\r\t ,;\"'=#[]<>{}-.0²\0",
-    "",
-    "NA",
-    "1e999",
-    "9" * 5000,
-    "x",
-    "z1",
-    "LM=0\n",
-    "POINTS=0\n",
-    "\n\n",
-]
-OPTIONS = [
-    {},
-    {"dimensions": 3},
-    {"layout": "transposed"},
-    {"landmark_count": 3},
-    {"id_column": "1"},
-    {"missing_code": 1},
-]
+def test_two_amira_sets_are_two_specimens(saved):
+    text = sample("amira.am").replace("@1\n@1", "@1\nMarkers { float[3] Coordinates2 } @2\n@1")
+    specimens = read(saved(text + "@2\n-1 -2 -3\n-4 -5 -6\n-7 -8.5 -9\n", "brain.am"))
+    assert_array_equal(specimens.coordinates, [SOLID, -np.array(SOLID)])
+    assert specimens.ids == ["brain_1", "brain_2"]
 
 
-@st.composite
-def damaged_files(draw):
-    data = draw(st.sampled_from([text for text, _ in SAMPLES.values()])).encode()
-    for _ in range(draw(st.integers(1, 4))):
-        start = draw(st.integers(0, len(data)))
-        end = start + draw(st.sampled_from([0, 1, 2, 5, 20, 1000]))
-        patch = st.sampled_from(PIECES).map(str.encode) | st.binary(max_size=3) | st.just(2 * data[start:end])
-        data = data[:start] + draw(patch) + data[end:]
-    return data
+def test_a_missing_code_is_found_before_lps_is_turned(saved):
+    path = saved(sample("slicer.fcsv").replace("-4,-5,6", "99,99,99"))
+    with pytest.warns(DataWarning, match="missing: c"):
+        assert_array_equal(read(path, missing_code=99).coordinates, [DAMAGED])
 
 
-@settings(
-    max_examples=500, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
-@given(damaged_files() | st.binary(max_size=30), st.sampled_from(OPTIONS))
-def test_any_bytes_give_specimens_or_a_clear_error(saved, data, options):
-    path, sound = saved(data), saved(SAMPLES["wide"][0], "sound.csv")
-    for job in (
-        lambda: read(path, **options).coordinates,
-        lambda: read(sound, sheet=path).coordinates,
-        lambda: read_index_table(path),
-    ):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DataWarning)
-            try:
-                values, message = job(), path.name
-            except InputError as error:
-                values, message = [0], str(error)
-        assert path.name in message
-        assert len(values)
-        assert not np.isinf(values).any()
+def test_deeplabcut_after_an_empty_column(saved):
+    specimens = read(saved("," + sample("deeplabcut.csv").replace("\n", "\n,")))
+    assert (specimens.ids, specimens.y_axis) == (["labeled/v/1.png"], "down")

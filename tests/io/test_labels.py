@@ -53,6 +53,7 @@ def test_an_image_name_beats_a_counter(saved):
         (["", ""], "id,sp\n1,a\n2,b\n", "never joined by position"),
         (["ID=1", "ID=2"], "row,wing,sp\n1,u,a\n2,v,b\n", "no row matches"),
         (["ID=007", "ID=008"], "id,sp\n7,a\n8,b\n", "not applied: '007' ~ '7'"),
+        (["ID=a", "ID=b"], "wing,mate,sp\na,b,x\nb,a,y\n", "'wing' and 'mate' both .* --sheet-id"),
         (["ID=a", "ID=b"], "a,x\nb,y\n", "expected a header row"),
     ],
 )
@@ -68,6 +69,11 @@ def test_conflicts_and_near_matches_are_reported_and_not_applied(saved):
     assert table.to_dict("list") == {"sp": ["", ""], "sex": ["f", ""]}
     assert "a (sp: 'x' or 'y')" in str(caught[0].message)
     assert "'Bee_L' ~ 'bee l'" in str(caught[1].message)
+
+
+def test_a_lone_specimen_joins_by_its_file_name(saved):
+    specimens = read(saved(tps(""), "wing 4.tps"), sheet=saved("file,sp\nwing 4.tps,a\n", "sheet.csv"))
+    assert (specimens.ids, list(specimens.table["sp"])) == (["wing 4"], ["a"])
 
 
 def test_a_column_in_both_files(saved):

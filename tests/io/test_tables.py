@@ -104,6 +104,21 @@ def test_eighteen_columns_need_their_dimension(saved):
     assert read(path, layout="xyxy", dimensions=3).coordinates[0, 1].tolist() == [9, 16, 25]
 
 
+def test_row_numbers_are_no_coordinates(saved):
+    rows = [f"{n},0.5,0,4,0,4,3,0,{n}.5" for n in (1, 2, 3)]
+    assert read(saved("\n".join(rows)), layout="xyxy").coordinates[2].tolist() == [
+        [0.5, 0],
+        [4, 0],
+        [4, 3],
+        [0, 3.5],
+    ]
+
+
+def test_a_third_bare_column_is_not_dropped_on_a_guess(saved):
+    with pytest.raises(InputError, match="expected a known landmark format"):
+        read(saved("1 2 3\n4 5 6\n7 8.5 9\n"), dimensions=2)
+
+
 def test_transposed(saved):
     table = "X.a,Y.a,X.b,Y.b\n1.5,2,7,8\n30,4.25,9.75,10\n5,6,1100.5,12\n"
     with pytest.raises(InputError, match="--layout transposed"):
@@ -114,7 +129,10 @@ def test_transposed(saved):
 
 
 def long_table(header, row, order=range(6)):
-    cells = [{"id": "ba"[n // 3], "k": n % 3 + 1, "n": n + 1, "p": X[n // 3, n % 3]} for n in order]
+    cells = [
+        {"id": "ba"[n // 3], "number": "47"[n // 3], "k": n % 3 + 1, "n": n + 1, "p": X[n // 3, n % 3]}
+        for n in order
+    ]
     return "\n".join([header, *(row.format(**values) for values in cells)])
 
 
@@ -126,6 +144,11 @@ def long_table(header, row, order=range(6)):
         (long_table(" ,Label,Area,X,Y", "{n},{id},0,{p[0]},{p[1]}"), {}, "ba"),
         (long_table(" ,X,Y", "{n},{p[0]},{p[1]}"), {"landmark_count": 3}, "12"),
         (long_table("", "{id} {k} {p[0]} {p[1]}"), {}, "ba"),
+        (long_table("", "{number} {p[0]} {p[1]}"), {}, "47"),
+        (long_table("", "{number} {k} {p[0]} {p[1]}"), {}, "47"),
+        (long_table("id,lm,x,y", "{id},{k},{p[0]},{p[1]}").replace("a,2", "a,2.0"), {}, "ba"),
+        (long_table("id,lm,x,y", "{id},tip{k},{p[0]},{p[1]}").replace("a,tip2", "a,TIP 2"), {}, "ba"),
+        (long_table("id,take,lm,x,y", "s,{id},{k},{p[0]},{p[1]}"), {}, ["s_b", "s_a"]),
         ("1.5 2\n30 4.25\n5 6\n\n7 8\n9.75 10\n1100.5 12\n", {}, "12"),
     ],
 )
@@ -190,9 +213,24 @@ def test_a_workbook_with_notes_first(tmp_path):
     assert_array_equal(specimens.coordinates, [X[0], [*X[1, :2], [np.nan, np.nan]]])
 
 
+def test_workbook_cells_that_only_seem_filled(tmp_path):
+    book = Workbook()
+    for row in [HEADER.strip().split(","), ["a", "apis", *X[0].flat], ["b", None, "=C2+1", *X[1].flat[1:]]]:
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "book.xlsx")
+    with pytest.warns(DataWarning) as caught:
+        read(tmp_path / "book.xlsx")
+    assert "read as empty: C3" in str(caught[0].message)
+    assert "first row only: B2:B3" in str(caught[1].message)
+
+
 @pytest.mark.parametrize(
     "table",
     [
+        "Sliders of 2020\n\nafter,slide,before,note\n3,2,1,upper lip\n5,3,2,chin\n",
+        "# lips\nupper,1,2,3\nlower,2,3,5\n",
+        "1-2-3\n2-3-5\n",
         "1 2 3\n2 3 5\n",
         "before;slide;after\r\n1;2;3\r\n2;3;5\r\n",
         "slide,after,before\n2,3,1\n3,5,2\n",
@@ -211,6 +249,9 @@ def test_index_tables(saved, table):
     [
         ("0,1\n1,2\n", "line 1: .* from 1, found 0"),
         ("1,2\n2,2.5", "line 2"),
+        ("NA,2\n2,3\n3,4", "line 1: expected a landmark number"),
+        ("#REF!,2\n2,3\n3,4", "line 1: expected a number"),
+        ("1\n2,3\n3,4", "line 2: expected 1 entries"),
         ("1,2,3\n", "expected 2 landmark"),
     ],
 )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from shapelearn._errors import InputError
-from shapelearn._io.options import MAX_LANDMARKS
+from shapelearn._io.limits import MAX_LANDMARKS, too_sparse
 from shapelearn._specimens import Specimens
 from shapelearn._types import Array
 
@@ -48,7 +48,7 @@ def blank_code(coordinates: Array, code: float) -> Array:
 
 def scattered(specimen: Array, landmark: Array, points: Array, shape: tuple[int, int], path: Path) -> Array:
     """Points put in their places; the other landmarks are missing."""
-    if shape[0] * shape[1] > 20 * len(points) + 10_000:
+    if too_sparse(shape[0] * shape[1], len(points)):
         raise InputError(
             f"{path}: {shape[0]:,} specimens name {shape[1]:,} different landmarks, but hold only "
             f"{len(points):,} points. Expected the same landmark names in every specimen."

@@ -107,6 +107,9 @@ def _morphoj(header: list[str], options: Options, where: str) -> CoordinateColum
     positions = sorted(raw or aligned, key=lambda position: natural_key(squeezed(header[position])))
     if len(positions) < 4:
         return None
+    for number, position in enumerate(positions, 1):
+        if re.sub("^[a-z]+0*", "", squeezed(header[position])) != str(number):
+            raise InputError(f"{where}: expected coordinate number {number}, found {header[position]!r}.")
     dimensions = options.dimensions_of(len(positions), where)
     return CoordinateColumns(in_order(positions, dimensions, options.layout), unused=aligned)
 

@@ -13,7 +13,9 @@ def read_deeplabcut(grid: Grid, index: int) -> Batch:
     """`index` is that of the last header row, which starts with "coords"."""
     line, cells = grid.head[index]
     axes = [cell.lower() for cell in grid.texts(cells)]
-    above = {row[0].strip().lower(): grid.texts(row) + [""] * len(axes) for _, row in grid.head[:index]}
+    left = axes.index("coords") if "coords" in axes else 0
+    padded = [grid.texts(row) + [""] * len(axes) for _, row in grid.head[:index]]
+    above = {row[left].lower(): row for row in padded}
     if "bodyparts" not in above or "x" not in axes:
         raise InputError(f"{place(grid.path, line)}: expected x and y here, below a row 'bodyparts'.")
     parts, individuals = above["bodyparts"], above.get("individuals", [""] * len(axes))

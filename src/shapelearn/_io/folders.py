@@ -3,8 +3,9 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +15,14 @@ from shapelearn._files import PathLike
 from shapelearn._io.batch import Batch, cells_of, concatenate
 from shapelearn._io.coordinates import means_missing_by_minus_one, with_missing, with_y_axis
 from shapelearn._io.formats import parse
+from shapelearn._io.limits import too_sparse
 from shapelearn._io.names import are_automatic, in_landmark_order, landmark_order, reordered
 from shapelearn._io.options import Options
-from shapelearn._io.text import NoLandmarksError, natural_key, stem, tidied
+from shapelearn._io.text import IMAGE_EXTENSIONS, NoLandmarksError, natural_key, stem, tidied
 from shapelearn._specimens import Specimens
 
 _NEVER_LANDMARKS = re.compile(
-    r"\.(jpe?g|png|tiff?|bmp|gif|webp|heic|nef|cr2|dng|svg|ply|stl|obj|vt[kp]|nrrd|nii|dcm|mrml|mrb|h5|pdf|docx?|"
-    r"md|html?|r|py|zip|gz|db|ini|bak|shapelearn)$|^[.~]|~$",
+    rf"\.({IMAGE_EXTENSIONS}|svg|mrml|mrb|h5|pdf|docx?|md|html?|r|py|zip|gz|db|ini|bak|shapelearn)$|^[.~]|~$",
     re.IGNORECASE,
 )
 
@@ -38,7 +39,7 @@ def parse_source(source: PathLike | Iterable[PathLike], options: Options) -> Ite
     if not given:
         raise InputError("No file was given.")
     if len(given) == 1 and not given[0].is_dir():
-        return parse(given[0], options)
+        return _one_file(given[0], options)
     title = str(given[0]) if len(given) == 1 else f"{given[0]} and {counted(len(given) - 1, 'other')}"
     files, batches, skipped = [], [], []
     for file in _files(given, options):
@@ -56,6 +57,22 @@ def parse_source(source: PathLike | Iterable[PathLike], options: Options) -> Ite
     return [_joined(title, files, batches, options)]
 
 
+def _one_file(path: Path, options: Options) -> Iterator[Batch]:
+    """The file's batches. A lone specimen that nothing else names takes the file's name."""
+    batches = parse(path, options)
+    opening = list(islice(batches, 2))
+    first = opening[0]
+    names = first.specimens.ids + [n for key in first.spare_ids for n in cells_of(first.specimens.table, key)]
+    if len(opening) == len(first.specimens) == 1 and not any(names):
+        first.specimens = replace(first.specimens, ids=[_bare_name(path)])
+    return chain(opening, batches)
+
+
+def _bare_name(path: Path) -> str:
+    bare = stem(path.name)
+    return tidied(path.stem) if bare == path.name else bare
+
+
 def _files(given: list[Path], options: Options) -> list[_File]:
     sheet = None if options.sheet is None else Path(options.sheet).resolve()
     paths = []
@@ -71,8 +88,7 @@ def _files(given: list[Path], options: Options) -> list[_File]:
     # The shortest form of name that tells the files apart.
     for form in ("{stem}", "{folder}/{stem}", "{folder}/{name}"):
         for file in files:
-            bare = stem(file.path.name)
-            bare = file.path.stem if bare == file.path.name else bare
+            bare = _bare_name(file.path)
             file.name = form.format(stem=bare, folder=file.folder, name=file.path.name).lstrip("/")
         if len({file.name for file in files}) == len(files):
             break
@@ -129,7 +145,7 @@ def _joined(title: str, files: list[_File], batches: list[Batch], options: Optio
                 f"{part.source}: has {counted(found[0], 'landmark')} in {found[1]}D, but {shape[0]} in "
                 f"{shape[1]}D were expected, as in {model.source}."
             )
-            if len(part) * shape[0] > 20 * part.coordinates.size + 10_000:
+            if too_sparse(len(part) * shape[0], len(part) * found[0]) and len(part) > 1:
                 raise InputError(fault)
             wrong = dict.fromkeys(range(len(part)), fault) | wrong
             part = replace(
@@ -150,7 +166,8 @@ def _joined(title: str, files: list[_File], batches: list[Batch], options: Optio
             table.rename(columns={"file": "file_in_file"}).assign(file=file_names),
             [*spare, "file"],
         )
-    if any(ids) or not spare:
+    given = [own for own in ids if own]
+    if not spare or 0 < len(given) == len(set(given)):  # Ids that repeat give way to the spare ones.
         ids = [own or name for own, name in zip(ids, file_names, strict=True)]
     _warn_of_mixtures(title, parts, whole)
     directions = {part.y_axis for part in parts if part.coordinates.shape[1] or part.curves}

@@ -29,8 +29,8 @@ _SIGNATURES: list[tuple[str, Parser]] = [
     (r"\A\{", read_markups),
     (r"\AVersion[ \t]+1\.0[ \t]*$", read_idav),
     (r"^[ \t]*n_points[ \t]*:", read_ibug),
-    (r"^[ \t]*\[ *(individuals|rawpoints) *\]", read_morphologika),
-    (r"^[ \t]*LM3?[ \t]*=", read_tps),
+    (r"^[ \t]*\[ *(individuals|rawpoints) *\][ \t]*$", read_morphologika),
+    (r"^[ \t]*LM3?[ \t]*=(?![^\s,;]*[,;]+[^\s,;])", read_tps),  # Not the first cell of a table's row.
 ]
 
 

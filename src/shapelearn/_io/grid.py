@@ -110,6 +110,10 @@ def filled(cells: list[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
 
 
+def counts_rows(cells: list[str]) -> bool:
+    return any(cells == [str(first + row) for row in range(len(cells))] for first in (0, 1))
+
+
 def likely_header(grid: Grid) -> int:
     """The first row that is about as full as the table's body; titles and notes are emptier."""
     counts = [filled(cells) for _, cells in grid.head]

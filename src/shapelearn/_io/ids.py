@@ -4,7 +4,6 @@ import difflib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
@@ -49,17 +48,13 @@ class Naming:
     key: Key | None
     # Whether the file has ids of its own that the key displaces.
     displaces: bool = False
-    lone_name: str | None = None
 
     def applied(self, specimens: Specimens, before: int) -> Specimens:
         """The specimens, which follow `before` others, under their final ids."""
         names = self.key.of(specimens) if self.key else [""] * len(specimens)
         if not all(names):
             others = zip(names, Key("image", stemmed=True).of(specimens), strict=True)
-            names = [
-                name or image or self.lone_name or str(number)
-                for number, (name, image) in enumerate(others, before + 1)
-            ]
+            names = [name or image or str(number) for number, (name, image) in enumerate(others, before + 1)]
         table = (
             specimens.table.assign(**{OWN_ID_COLUMN: specimens.ids}) if self.displaces else specimens.table
         )
@@ -85,7 +80,7 @@ def choose_naming(batches: Iterable[Batch], chosen: bool, joined_by: Key | None)
             warn(f"{source}: ids repeat or are absent, so specimens are named by {key.column!r} instead.")
         return Naming(key, displaces=has_own and key != Key())
     if not has_own:
-        return Naming(None, lone_name=stem(Path(source).name) if len(own) == 1 else None)
+        return Naming(None)
 
     repeated = _repeated(batches, own)
     if repeated and is_counter and first.is_tps and not chosen:

@@ -1,5 +1,7 @@
 """Tables with a row per point: long tables, ImageJ results and bare lists."""
 
+import re
+from collections import Counter
 from typing import Literal
 
 import numpy as np
@@ -8,12 +10,13 @@ import pandas as pd
 from shapelearn._errors import InputError, counted, warn
 from shapelearn._io.batch import Batch, batch_of, scattered, text_table
 from shapelearn._io.columns import LANDMARK_COLUMN, bare_axes, column_position, id_rank
-from shapelearn._io.grid import Grid, body, distinct_names
+from shapelearn._io.grid import Grid, body, counts_rows, distinct_names
+from shapelearn._io.limits import MAX_LOADED_BYTES, check_size
 from shapelearn._io.names import in_landmark_order
 from shapelearn._io.numbers import is_number
-from shapelearn._io.options import MAX_LOADED_BYTES, Options
-from shapelearn._io.text import check_size, place, squeezed
-from shapelearn._io.wide import counts_rows, numbers_in
+from shapelearn._io.options import Options
+from shapelearn._io.text import place, squeezed
+from shapelearn._io.wide import numbers_in
 from shapelearn._types import Array
 
 _IMAGEJ_MEASURES = frozenset({"area", "mean", "min", "max", "stddev", "counter", "count", "ch", "xm", "ym"})
@@ -22,7 +25,7 @@ _IMAGEJ_MEASURES = frozenset({"area", "mean", "min", "max", "stddev", "counter",
 def read_long(
     grid: Grid, start: int, header: list[str], options: Options, y_axis: Literal["down"] | None
 ) -> Batch:
-    check_size(grid.path, grid.path.stat().st_size, MAX_LOADED_BYTES)
+    check_size(grid.path, MAX_LOADED_BYTES)
     axes = bare_axes(header)
     positions = [axes[axis][0] for axis in "xyz"[: options.dimensions or 3] if axis in axes]
     rows = list(body(grid, start, header, needed=max(positions) + 1))
@@ -36,11 +39,13 @@ def read_long(
         for position, name in enumerate(header)
         if name and position not in positions and not (y_axis and name.lower() in _IMAGEJ_MEASURES)
     }
+    keys = None
     if options.id_column is not None:
         position = column_position(header, options.id_column, "--id-column", str(grid.path))
-        columns[names[position]] = np.array(grid.texts(cells[:, position]), dtype=object)
+        keys = [names[position]]
+        columns[keys[0]] = np.array(grid.texts(cells[:, position]), dtype=object)
     landmark_column = next((name for name in columns if LANDMARK_COLUMN.fullmatch(squeezed(name))), None)
-    keys = [names[position]] if options.id_column is not None else _specimen_columns(columns, landmark_column)
+    keys = keys or _specimen_columns(columns, landmark_column)
     row_ids = ["_".join(parts) for parts in zip(*(columns[key] for key in keys), strict=True)]
     points = numbers_in(grid, rows, cells, np.array(positions), names, row_ids)
 
@@ -77,7 +82,14 @@ def _specimen_columns(columns: dict[str, Array], landmark_column: str | None) ->
     if landmark_column is not None:
         landmarks = _codes(columns[landmark_column])
         several = len(landmarks) > landmarks.max() + 1
-        named = [name for name in grouping if id_rank(name) == 2]
+        named = [
+            name for name in others if id_rank(name) == 2 and 2 * codes[name].max() + 2 <= len(landmarks)
+        ]
+        if named and _repeats(codes[named[0]], landmarks).any():  # Such as a specimen and its replicate.
+            for name in grouping:
+                pairs = _codes(codes[named[0]] * len(landmarks) + codes[name])
+                if (np.bincount(pairs) == landmarks.max() + 1).all() and not _repeats(pairs, landmarks).any():
+                    return [named[0], name]
         fitting = [name for name in grouping if not _repeats(codes[name], landmarks).any()]
         return (named or [name for name in fitting if several or id_rank(name)])[:1]
 
@@ -140,6 +152,7 @@ def _by_order(grid: Grid, lines: Array, points: Array, specimen: Array, ids: lis
 def _by_name(
     grid: Grid, lines: Array, points: Array, specimen: Array, ids: list[str] | None, labels: Array
 ) -> tuple[Array, list[str] | None]:
+    labels = _in_one_spelling(labels, specimen)
     names = in_landmark_order(list(dict.fromkeys(labels)))
     if "" in names:
         raise InputError(
@@ -159,6 +172,17 @@ def _by_name(
             f"{grid.path}: {counted(absent, 'landmark')} without a row, such as {rarest!r}, read as missing."
         )
     return coordinates, None if counts_rows(names) else names
+
+
+def _in_one_spelling(labels: Array, specimen: Array) -> Array:
+    """Names that differ in case or punctuation as their commonest form, unless a specimen has two of them."""
+    usual: dict[str, str] = {}
+    spelt = {}
+    for label, _ in Counter(labels).most_common():
+        name = re.sub(r"^([0-9]+)\.0$", r"\1", label)
+        spelt[label] = usual.setdefault(squeezed(name) or name, name)
+    merged = np.array([spelt[label] for label in labels], dtype=object)
+    return labels if _repeats(specimen, _codes(merged)).any() else merged
 
 
 def _per_specimen(grid: Grid, columns: dict[str, Array], specimen: Array) -> pd.DataFrame:

@@ -16,9 +16,8 @@ BLANKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?",
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-
-
-_DIGITS_AS_ZERO = bytes.maketrans(b"123456789.E", b"0000000000e")
+# Before 3.1, pandas rounds the last digit wrongly unless asked; from then on, asking is deprecated.
+_EXACT = {"float_precision": "round_trip"} if np.lib.NumpyVersion(pd.__version__) < "3.1.0" else {}
 
 
 def is_number(text: str) -> bool:
@@ -33,6 +32,9 @@ def is_value(text: str) -> bool:
 def to_numbers(cells: object, locate: Callable[[int], str]) -> Array:
     """An array of text as float64, NaN for blanks. `locate` names the place of a flat index, for errors."""
     texts = np.asarray(cells, dtype=object)
+    if "_" in "".join(texts.flat):  # Python would read 1_2 as 12.
+        index = next(index for index, text in enumerate(texts.flat) if "_" in text)
+        raise InputError(f"{locate(index)}: expected a number, found {excerpt(texts.flat[index])}.")
     try:
         values = texts.astype(np.float64)
     except ValueError:
@@ -91,15 +93,10 @@ def with_thousands_mark(texts: Sequence[str], locate: Callable[[int], str]) -> l
 
 def plain_table(data: bytes, **options: Any) -> pd.DataFrame | None:
     """The fast way to read regular rows. None sends the caller the careful way, which names any fault."""
-    shapes = data.translate(_DIGITS_AS_ZERO)
-    # pandas's quick conversion is exact for up to 15 digits without an exponent.
-    precision = "round_trip" if b"0" * 17 in shapes or b"0e" in shapes else None
     if b"\0" in data:
         return None
     try:
-        return pd.read_csv(
-            io.BytesIO(data), header=None, float_precision=precision, low_memory=False, **options
-        )
+        return pd.read_csv(io.BytesIO(data), header=None, low_memory=False, **_EXACT, **options)
     except ValueError:
         return None
 

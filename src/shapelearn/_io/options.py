@@ -1,4 +1,4 @@
-"""What a caller may say about a file, and the limits on what a file may hold."""
+"""What a caller may say about a file."""
 
 import math
 import unicodedata
@@ -9,12 +9,8 @@ from typing import Literal
 
 from shapelearn._errors import InputError
 from shapelearn._files import PathLike
+from shapelearn._io.limits import MAX_LANDMARKS
 
-MAX_STREAMED_BYTES = 16 * 2**30
-MAX_LOADED_BYTES = 2**30
-MAX_LINE_CHARACTERS = 2**24
-MAX_LANDMARKS = 100_000
-MAX_SPECIMENS = 100_000_000
 LAYOUTS = ("xyxy", "xxyy", "transposed")
 
 
@@ -47,6 +43,12 @@ class Options:
             if value is not None and value not in allowed:
                 choices = " or ".join(map(str, allowed))
                 raise InputError(f"--{name.replace('_', '-')} must be {choices}, not {value!r}.")
+        try:
+            _ = self.code
+        except ValueError:
+            raise InputError(
+                f"--missing-code must be a number or 'none', not {self.missing_code!r}."
+            ) from None
         if self.landmark_count is not None and not 1 <= self.landmark_count <= MAX_LANDMARKS:
             raise InputError(f"--landmark-count must be 1 to {MAX_LANDMARKS:,}, not {self.landmark_count}.")
 
@@ -55,11 +57,7 @@ class Options:
         """The number that marks a missing landmark: NaN if none does, None to follow the format."""
         if self.missing_code is None:
             return None
-        try:
-            return math.nan if str(self.missing_code).lower() == "none" else float(self.missing_code)
-        except ValueError:
-            message = f"--missing-code must be a number or 'none', not {self.missing_code!r}."
-            raise InputError(message) from None
+        return math.nan if str(self.missing_code).lower() == "none" else float(self.missing_code)
 
     @cached_property
     def excluded(self) -> set[str]:

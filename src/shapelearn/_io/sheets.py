@@ -11,12 +11,12 @@ from shapelearn._errors import InputError, counted, listed, warn
 from shapelearn._io.batch import Batch, cells_of, concatenate, text_table
 from shapelearn._io.columns import column_position, coordinate_columns, id_rank
 from shapelearn._io.formats import parse, parser_for
-from shapelearn._io.grid import Grid, body, distinct_names, header_at, likely_header, open_grids
+from shapelearn._io.grid import Grid, body, counts_rows, distinct_names, header_at, likely_header, open_grids
 from shapelearn._io.ids import Key, fingerprints, hashes, near_matches
-from shapelearn._io.options import MAX_LOADED_BYTES, Options
+from shapelearn._io.limits import MAX_LOADED_BYTES, check_size
+from shapelearn._io.options import Options
 from shapelearn._io.tables import read_table
-from shapelearn._io.text import check_size, squeezed, stem
-from shapelearn._io.wide import counts_rows
+from shapelearn._io.text import squeezed, stem
 from shapelearn._specimens import Specimens, find_column
 
 Columns = dict[str, list[str]]
@@ -69,7 +69,7 @@ def plan_join(path: Path, batches: Iterable[Batch], own_columns: list[str], opti
 
 def _read_sheet(path: Path) -> list[Columns]:
     parser = parser_for(path)
-    check_size(path, path.stat().st_size, MAX_LOADED_BYTES)
+    check_size(path, MAX_LOADED_BYTES)
     if parser is read_table:
         return [_columns(grid) for grid in open_grids(path)]
     specimens = concatenate([batch.specimens for batch in parse(path, Options())])
@@ -127,6 +127,15 @@ def _best_match(
     if best is None or not best[0]:
         raise _no_match(path, tables[0], first, keys, options)
     key, table, column = best[3]
+    for weight, rank, _, (other_key, other_table, other) in candidates:
+        is_rival = other_key == key and other_table is table and rank >= best[1] and 2 * weight > best[0]
+        if is_rival and any(
+            a and b and stem(a) != stem(b) for a, b in zip(table[column], table[other], strict=True)
+        ):
+            raise InputError(
+                f"{path}: the columns {column!r} and {other!r} both name specimens, but not the same ones. "
+                "Choose one with --sheet-id."
+            )
     if np.isin(hashes([column, stem(column)]), prints[key]).any():
         raise InputError(
             f"{path}: expected a header row that names the columns, found the specimen {column!r}."

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from shapelearn._errors import InputError, listed, warn
-from shapelearn._io.batch import Batch, batch_of
+from shapelearn._io.batch import Batch, batch_of, blank_code
 from shapelearn._io.numbers import to_numbers
 from shapelearn._io.options import Options
 from shapelearn._io.text import NoLandmarksError, excerpt, filled_lines, place, read_text
@@ -42,12 +42,17 @@ def read_fcsv(path: Path, options: Options) -> list[Batch]:
         row = dict(zip(columns, map(str.strip, fields), strict=False))
         if not {"x", "y", "z"} <= set(row):
             raise InputError(f"{place(path, number)}: expected x, y and z, found {excerpt(line)}.")
+        if len(fields) > len(columns) + 2:
+            raise InputError(
+                f"{place(path, number)}: expected {len(columns)} fields, found {len(fields)}. "
+                "Is a decimal comma or a separator inside a field without quotes?"
+            )
         # Version 5 appends the point's status and one more field, which the header does not name.
         status = fields[-2].strip() if len(fields) == len(columns) + 2 else _PLACED
         cells.append([row[axis] if status not in ("0", "1", "3") else "" for axis in "xyz"])
         names.append(row.get("label", ""))
     points = to_numbers(cells, lambda index: place(path, rows[index // 3][0]))
-    return [_in_ras(path, points, names, settings.get("coordinatesystem", "RAS"))]
+    return [_in_ras(path, points, names, settings.get("coordinatesystem", "RAS"), options)]
 
 
 def read_markups(path: Path, options: Options) -> list[Batch]:
@@ -75,7 +80,7 @@ def read_markups(path: Path, options: Options) -> list[Batch]:
     if markup.get("coordinateUnits") == "um":
         coordinates /= 1000  # Other Slicer files are in millimetres.
     names = [str(point.get("label") or "").strip() for point in points]
-    return [_in_ras(path, coordinates, names, str(markup.get("coordinateSystem", "LPS")))]
+    return [_in_ras(path, coordinates, names, str(markup.get("coordinateSystem", "LPS")), options)]
 
 
 def _chosen(path: Path, markups: list[dict[str, Any]], wanted: int | str | None) -> dict[str, Any]:
@@ -89,11 +94,13 @@ def _chosen(path: Path, markups: list[dict[str, Any]], wanted: int | str | None)
     raise InputError(f"{path}: holds {len(markups)} markups. Choose one with --markup: {choices}.")
 
 
-def _in_ras(path: Path, points: Array, names: list[str], system: str) -> Batch:
+def _in_ras(path: Path, points: Array, names: list[str], system: str, options: Options) -> Batch:
     if not len(points):
         raise InputError(f"{path}: holds no points.")
     if not re.fullmatch("0|1|RAS|LPS", system.upper()):
         raise InputError(f"{path}: expected the coordinate system RAS or LPS, found {excerpt(system)}.")
+    if options.code is not None:  # Before the half turn hides it.
+        points = blank_code(points, options.code)
     if system.upper() in ("1", "LPS"):
         points = points * [-1, -1, 1] + 0.0
     if (unplaced := np.flatnonzero(np.isnan(points).any(axis=1))).size:

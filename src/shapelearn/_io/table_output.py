@@ -10,11 +10,11 @@ import pandas as pd
 
 from shapelearn._errors import InputError
 from shapelearn._files import PathLike, written_whole
+from shapelearn._io.limits import XLSX_COLUMNS, XLSX_ROWS
 
 # Leading apostrophes count as part of the pattern, so that the guard can always be undone.
 _FORMULA = re.compile(r"'*\s*[-+=@]")
 _SIGNED_NUMBER = re.compile(r"[-+]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_XLSX_ROWS, _XLSX_COLUMNS = 1_048_576, 16_384
 
 
 def _guarded(cell: object) -> object:
@@ -63,10 +63,10 @@ def write_xlsx(frame: pd.DataFrame, path: PathLike) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
-    if len(frame) >= _XLSX_ROWS or frame.shape[1] > _XLSX_COLUMNS:
+    if len(frame) >= XLSX_ROWS or frame.shape[1] > XLSX_COLUMNS:
         raise InputError(
             f"{path}: {len(frame):,} rows by {frame.shape[1]:,} columns do not fit a worksheet, which "
-            f"holds {_XLSX_ROWS:,} by {_XLSX_COLUMNS:,}. Write CSV instead."
+            f"holds {XLSX_ROWS:,} by {XLSX_COLUMNS:,}. Write CSV instead."
         )
 
     def cell_for(value: Any) -> Any:

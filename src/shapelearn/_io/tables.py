@@ -20,12 +20,12 @@ from shapelearn._io.columns import (
     in_order,
 )
 from shapelearn._io.deeplabcut import read_deeplabcut
-from shapelearn._io.grid import Grid, filled, header_at, likely_header, open_grids
+from shapelearn._io.grid import Grid, counts_rows, filled, header_at, likely_header, open_grids
 from shapelearn._io.long import read_long
 from shapelearn._io.numbers import is_number, is_value
 from shapelearn._io.options import Options
 from shapelearn._io.text import NoLandmarksError, excerpt, place, squeezed
-from shapelearn._io.wide import counts_rows, read_wide
+from shapelearn._io.wide import read_wide
 
 
 def read_table(path: Path, options: Options) -> Iterable[Batch]:
@@ -44,7 +44,7 @@ def _by_names(grid: Grid, options: Options) -> Iterable[Batch] | None:
     for index, (line, cells) in enumerate(grid.head):
         header = header_at(grid, index)
         axes = bare_axes(header)
-        if cells[0].strip().lower() == "coords" and "x" in axes:
+        if next(filter(None, header), "").lower() == "coords" and "x" in axes:
             return [read_deeplabcut(grid, index)]
         has_points = len(axes.get("x", [])) == len(axes.get("y", [])) == 1
         columns = coordinate_columns(header, options, place(grid.path, line))
@@ -74,7 +74,7 @@ def _wide_or_transposed(
     if options.layout is None and options.id_column is None and not any(map(id_rank, header)):
         transposed = first > 0 and bool(LANDMARK_COLUMN.fullmatch(squeezed(header[0])))
         undescribed = len(header) <= 1 + np.size(columns.positions)
-        if not transposed and undescribed and re.match(r"[xX]\.", header[columns.positions[-1][0]]):
+        if not transposed and undescribed and re.match(r"[xX]\.", header[first]):
             raise InputError(
                 f"{grid.path}: columns such as {header[first]!r} could belong to a landmark or a specimen. "
                 "Give --layout xyxy if a row is a specimen, or --layout transposed if a row is a landmark."
@@ -103,7 +103,7 @@ def _without_names(grid: Grid, options: Options) -> Iterable[Batch]:
     width = max(len(cells) for _, cells in grid.head[index:]) if grid.delimiter is None else len(first)
     header = first if has_header else [""] * width
     run = _numeric_run(grid, start, header, options)
-    if not has_header and 2 <= len(run) <= 4 and (named := _name_points(grid, start, header, run, options)):
+    if not has_header and 2 <= len(run) <= 5 and (named := _name_points(grid, start, header, run, options)):
         return [read_long(grid, start, named, options, "down" if named[:2] == ["x", "y"] else None)]
 
     families = Counter(header[position].rstrip("0123456789") for position in run)
@@ -116,6 +116,9 @@ def _without_names(grid: Grid, options: Options) -> Iterable[Batch]:
             f"{place(grid.path, line)}: expected a known landmark format, or a table with columns such as "
             f"x1, y1, x2, ... or id, landmark, x, y; found {excerpt((grid.delimiter or ',').join(cells))}."
         )
+    leading = _first_cells(grid, start, run[0])
+    if len(leading) >= 3 and counts_rows(leading):
+        run = run[1:]
     if options.landmark_count and options.dimensions:
         run = run[-options.landmark_count * options.dimensions :]
     if options.layout is None:
@@ -148,15 +151,29 @@ def _name_points(
 ) -> list[str] | None:
     """The header that a bare list of points lacks."""
     names = [*header]
-    leading = [cells[run[0]].strip() for _, cells in grid.head[start:] if len(cells) > run[0]]
-    cycle = list(dict.fromkeys(leading))
-    is_counter = len(cycle) >= 3 and counts_rows(cycle) and leading == (cycle * len(leading))[: len(leading)]
-    if len(run) > (options.dimensions or 2) and (is_counter or options.dimensions):
-        names[run[0]], run = "landmark", run[1:]
-    if len(run) > 3:
+    for name, fits in ("id", _numbers_specimens), ("landmark", _numbers_landmarks):
+        if len(run) > (options.dimensions or 2) and fits(_first_cells(grid, start, run[0])):
+            names[run[0]], run = name, run[1:]
+    if len(run) > (options.dimensions or 3):
         return None
     for position, axis in zip(run, "xyz", strict=False):
         names[position] = axis
     if run[0] and not names[0] and options.id_column is None:
         names[0] = "name"
     return names
+
+
+def _first_cells(grid: Grid, start: int, position: int) -> list[str]:
+    return [cells[position].strip() for _, cells in grid.head[start:] if len(cells) > position]
+
+
+def _numbers_specimens(cells: list[str]) -> bool:
+    """1, 1, 1, 2, 2, 2, ... The last run may be cut short."""
+    runs = [len(list(run)) for _, run in groupby(cells)]
+    return all(map(str.isdigit, cells)) and len(runs) == len(set(cells)) and min(runs[:-1] or runs) >= 3
+
+
+def _numbers_landmarks(cells: list[str]) -> bool:
+    """1, 2, 3, 1, 2, 3, ..."""
+    cycle = list(dict.fromkeys(cells))
+    return len(cycle) >= 3 and counts_rows(cycle) and cells == (cycle * len(cells))[: len(cells)]

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TextIO
 
 from shapelearn._errors import InputError
-from shapelearn._io.options import MAX_LINE_CHARACTERS, MAX_LOADED_BYTES, MAX_STREAMED_BYTES
+from shapelearn._io.limits import MAX_LINE_CHARACTERS, MAX_LOADED_BYTES, MAX_STREAMED_BYTES, check_size
 
 BLOCK_CHARACTERS = 2**21
 Line = tuple[int, str]
 
+IMAGE_EXTENSIONS = r"jpe?g|png|tiff?|bmp|gif|webp|heic|nef|cr2|dng|ply|stl|obj|vt[kp]|nrrd|nii(\.gz)?|dcm"
 _EXTENSION = re.compile(
-    r"\.(jpe?g|png|tiff?|bmp|gif|webp|heic|nef|cr2|dng|ply|stl|obj|vtk|nrrd|nii(\.gz)?|dcm|"
-    r"tps|nts|dta|fcsv|(mrk\.)?json|pts|pp|am|landmarkascii|txt|csv|tsv|xlsx|xml)$",
+    rf"\.({IMAGE_EXTENSIONS}|tps|nts|dta|fcsv|(mrk\.)?json|pts|pp|am|landmarkascii|txt|csv|tsv|xlsx|xml)$",
     re.IGNORECASE,
 )
 
@@ -48,11 +48,6 @@ def tidied(text: str) -> str:
     return text.replace("\xa0", " ").replace("\ufeff", "").replace("\x1a", "")
 
 
-def check_size(path: Path, size: int, limit: int) -> None:
-    if size > limit:
-        raise InputError(f"{path}: holds {size:,} bytes; the limit for this format is {limit:,}.")
-
-
 def first_bytes(path: Path) -> bytes:
     if not path.is_file():
         raise InputError(f"{path}: {'is not a regular file' if path.exists() else 'there is no such file'}.")
@@ -73,7 +68,7 @@ def first_text(path: Path) -> str:
 
 def read_text(path: Path) -> str:
     """The whole file. A CR ends a line only where there is no LF: Slicer leaves them inside rows."""
-    check_size(path, path.stat().st_size, MAX_LOADED_BYTES)
+    check_size(path, MAX_LOADED_BYTES)
     with _open_text(path, newline="") as file:
         text = tidied(file.read())
     return text.replace("\r", "" if "\n" in text else "\n")
@@ -82,7 +77,7 @@ def read_text(path: Path) -> str:
 def text_blocks(path: Path) -> Iterator[str]:
     """The file's text, a few megabytes of whole lines at a time, each ending in LF."""
     with _open_text(path) as file:
-        check_size(path, path.stat().st_size, MAX_STREAMED_BYTES)
+        check_size(path, MAX_STREAMED_BYTES)
         while block := file.read(BLOCK_CHARACTERS):
             rest = file.readline(MAX_LINE_CHARACTERS)
             if len(rest) == MAX_LINE_CHARACTERS:

@@ -13,14 +13,14 @@ import pandas as pd
 
 from shapelearn._errors import InputError, counted, listed, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
+from shapelearn._io.limits import MAX_LANDMARKS, MAX_TPS_KEYS, too_sparse
 from shapelearn._io.numbers import check_count, is_number, is_value, plain_table, to_count, to_points
-from shapelearn._io.options import MAX_LANDMARKS, Options
+from shapelearn._io.options import Options
 from shapelearn._io.text import excerpt, place, stem, text_blocks
 from shapelearn._types import Array
 
 _RECORD_START = re.compile(r"^[ \t]*LM3?[ \t]*=", re.IGNORECASE | re.MULTILINE)
 _STRUCTURE = ("lm", "lm3", "points", "curves", "outlines")
-_MAX_KEYS = 200
 
 
 def read_tps(path: Path, options: Options) -> Iterator[Batch]:
@@ -65,6 +65,11 @@ def _check_title(path: Path, text: str) -> None:
     for number, line in enumerate(text.split("\n"), 1):
         if len(line.split()) > 1 and all(map(is_number, line.split())):
             raise InputError(f"{place(path, number)}: expected LM= before the first coordinates.")
+        # If each record starts so, every specimen would get the next one's name or scale.
+        if re.match(r"\s*(id|image|scale)\s*=", line, re.IGNORECASE):
+            raise InputError(
+                f"{place(path, number)}: expected LM= before {excerpt(line)}, to open its record."
+            )
 
 
 class _Records:
@@ -88,9 +93,9 @@ class _Records:
         self.values = np.array([entry.partition("=")[2].strip() for entry in entries], dtype=object)
         self.codes, spellings = pd.factorize(np.array([e.partition("=")[0] for e in entries], dtype=object))
         self.keys = [key.strip().lower() for key in spellings]
-        if len(self.keys) > _MAX_KEYS:
+        if len(self.keys) > MAX_TPS_KEYS:
             raise InputError(
-                f"{path}: has {len(self.keys):,} different KEY= lines; the limit is {_MAX_KEYS}."
+                f"{path}: has {len(self.keys):,} different KEY= lines; the limit is {MAX_TPS_KEYS}."
             )
         self.opens = self.has("lm", "lm3")
         # The entries that announce rows: the landmarks, and each curve.
@@ -173,7 +178,7 @@ def _batch(records: _Records, sizes: Array, points: Array, landmarks: int, unusa
         f"but {landmarks} were expected, as in the other specimens."
         for row in np.flatnonzero(~sound).tolist()
     }
-    if faults and records.count * landmarks > 20 * len(points):
+    if faults and too_sparse(records.count * landmarks, len(points)):
         raise InputError(next(iter(faults.values())))
     coordinates = np.full((records.count, landmarks, points.shape[1]), np.nan)
     coordinates[sound] = points[starts[fixed][sound, None] + np.arange(landmarks)]
@@ -219,7 +224,7 @@ def _columns(records: _Records) -> dict[str, Array]:
         if comment.startswith('{"'):
             with suppress(ValueError, RecursionError):
                 labels = json.loads(comment)
-        if labels and len(columns.keys() | labels) <= 10 * _MAX_KEYS:
+        if labels and len(columns.keys() | labels) <= 10 * MAX_TPS_KEYS:
             columns["comment"][record] = ""
             for key, value in labels.items():
                 if key not in columns:

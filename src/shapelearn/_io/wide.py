@@ -9,7 +9,7 @@ import numpy as np
 from shapelearn._errors import listed, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
 from shapelearn._io.columns import CoordinateColumns, column_position, id_rank
-from shapelearn._io.grid import TOTALS, Grid, Row, body, distinct_names, split_lines
+from shapelearn._io.grid import TOTALS, Grid, Row, body, counts_rows, distinct_names, split_lines
 from shapelearn._io.numbers import is_number, plain_table, to_numbers, with_thousands_mark
 from shapelearn._io.options import Options
 from shapelearn._io.text import place, squeezed
@@ -142,7 +142,3 @@ def _descriptors(
         if is_text and not _LABEL.fullmatch(squeezed(header[first])):
             spare.append(first)
     return kept, id_position, spare
-
-
-def counts_rows(cells: list[str]) -> bool:
-    return any(cells == [str(first + row) for row in range(len(cells))] for first in (0, 1))

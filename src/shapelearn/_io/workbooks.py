@@ -4,44 +4,70 @@ import datetime
 import re
 import warnings
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from shapelearn._errors import InputError
-from shapelearn._io.options import MAX_LOADED_BYTES
+from shapelearn._errors import InputError, listed, warn
+from shapelearn._io.limits import MAX_LOADED_BYTES, MAX_ZIP_EXPANSION, XLSX_ROWS, check_size
 from shapelearn._io.text import tidied
 
-_MAX_EXPANSION = 200
-_MAX_ROWS = 1_048_576
+# openpyxl shows both kinds of cell as empty ones.
+_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+_MERGED_DOWN = re.compile(rb'<mergeCell ref="([A-Z]+(?!1:)([0-9]+):[A-Z]+(?!\2")[0-9]+)"')
 
 
 def worksheets(path: Path) -> list[tuple[str, list[tuple[int, list[str]]]]]:
     """The title of each visible worksheet, and its numbered rows that are not empty."""
     from openpyxl import load_workbook
 
+    check_size(path, MAX_LOADED_BYTES)
     try:
         with zipfile.ZipFile(path) as archive:
             expanded = sum(member.file_size for member in archive.infolist())
-        limit = min(MAX_LOADED_BYTES, _MAX_EXPANSION * path.stat().st_size + 2**20)
-        if expanded > limit:
-            raise InputError(f"{path}: would expand to {expanded:,} bytes; the limit is {limit:,}.")
+            limit = min(MAX_LOADED_BYTES, MAX_ZIP_EXPANSION * path.stat().st_size + 2**20)
+            if expanded > limit:
+                raise InputError(f"{path}: would expand to {expanded:,} bytes; the limit is {limit:,}.")
+            remarks = list(_hidden_gaps(archive))
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About styles and extensions, which hold no data.
             book = load_workbook(file, read_only=True, data_only=True)
             visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            return [(sheet.title, _rows(path, sheet, expanded + 2**22)) for sheet in visible]
+            tables = [
+                (sheet.title, _rows(path, sheet, expanded + 2**22 // len(visible))) for sheet in visible
+            ]
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML layers raise.
         raise InputError(f"{path}: is not a readable XLSX workbook ({error}).") from error
+    for remark in remarks:
+        warn(f"{path}: {remark}")
+    return tables
+
+
+def _hidden_gaps(archive: zipfile.ZipFile) -> Iterator[str]:
+    """Remarks on cells that show a value in a spreadsheet program, but hold none."""
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/"):
+            content = archive.read(name)
+            if cells := [cell.decode() for cell in _UNCALCULATED.findall(content)]:
+                yield (
+                    f"formulas without a saved result were read as empty: {listed(cells)}. "
+                    "Open the file in a spreadsheet program and save it."
+                )
+            if spans := [span.decode() for span, _ in _MERGED_DOWN.findall(content)]:
+                yield (
+                    f"merged cells give their value to their first row only: {listed(spans)}. "
+                    "Unmerge them and fill each row."
+                )
 
 
 def _rows(path: Path, sheet: Any, cells_left: int) -> list[tuple[int, list[str]]]:
     sheet.reset_dimensions()  # The declared size is often wrong.
     rows = []
     for number, row in enumerate(sheet.iter_rows(), 1):
-        cells_left -= len(row)
-        if number > _MAX_ROWS or cells_left < 0:
+        cells_left -= 1 + len(row)
+        if number > XLSX_ROWS or cells_left < 0:
             raise InputError(f"{path}: worksheet {sheet.title!r} has cells far outside its table.")
         cells = [_text(cell) for cell in row]
         while cells and not cells[-1].strip():
