@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError
+from shapelearn._errors import InputError, warn
 from shapelearn._geometry.means import mean_preshape
 from shapelearn._geometry.preshapes import centred, flat, norms, preshapes, unit
 from shapelearn._geometry.tangent import tangent_vectors
@@ -16,6 +16,7 @@ from shapelearn.preparation._consensus import poses_onto
 from shapelearn.preparation._step import Step
 
 _SAME_SIZE = 1e-3  # A standard deviation of log size that only rounding or superimposition leaves.
+_LEAK = 1.0
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ class RemoveAllometry(Step):
 
     The slope is that of shape on log centroid size, pooled within the classes of `fit(X, y)`, so that
     differences between classes are not mistaken for growth. Without y, all specimens form one class.
-    Training and new specimens must be in the same units.
+    Training and new specimens must be in the same units. Fitting warns where classes differ so much in size
+    that the slope's sampling error alone would separate them.
 
     Attributes
     ----------
@@ -96,11 +98,19 @@ class RemoveAllometry(Step):
     """
 
     def _fit(self, X: Array, y: ArrayLike | None) -> None:
-        U, log_sizes = preshapes(X), _log_sizes(X)
+        U, log_sizes, codes = preshapes(X), _log_sizes(X), _class_codes(y, len(X))
         self.mean_ = mean_preshape(U)
-        slope = _regression(flat(tangent_vectors(U, self.mean_)), log_sizes, _class_codes(y, len(X)))[0]
+        slope = _regression(flat(tangent_vectors(U, self.mean_)), log_sizes, codes)[0]
         self.slope_ = slope.reshape(self.mean_.shape)
         self.log_size_ = float(log_sizes.mean())
+        # The slope's error, times the gap in size, parts classes by about this Mahalanobis distance.
+        within = within_groups(log_sizes[:, None], codes)[:, 0]
+        if np.ptp(log_sizes - within) * np.sqrt(min(self.mean_.size, len(X)) / (within @ within)) > _LEAK:
+            warn(
+                "The classes differ too much in size, for the number of specimens, to remove allometry "
+                "cleanly: errors in the slope turn size into apparent shape. Accuracy after the removal is "
+                "no evidence of a difference in shape that is free of size."
+            )
 
     def _transform(self, X: Array) -> Array:
         growth = (_log_sizes(X) - self.log_size_)[:, None, None] * self.slope_

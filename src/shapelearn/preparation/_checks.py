@@ -26,8 +26,8 @@ class Finding:
     Attributes
     ----------
     kind : str
-        "degenerate", "missing", "mirrored", "swap", "stray", "duplicate", "near-duplicate", "scale",
-        "unlabelled", "spelling" or "tiny class".
+        "degenerate", "missing", "mirrored", "swap", "stray", "outlier", "duplicate", "near-duplicate",
+        "scale", "unlabelled", "spelling" or "tiny class".
     ids : tuple of str
         The specimens concerned.
     landmarks : tuple of int
@@ -79,7 +79,7 @@ def check(
     findings = [*_gaps(X, ids), *_partial_scale(specimens, ids)]
     if judged := own._faults(None if reference is None else X):
         rows, faults = judged
-        findings += _misplaced(faults, ids[rows], None if labels is None else labels[rows])
+        findings += _misplaced(faults, ids[rows])
     if reference is None:
         findings += [*_duplicates(own, ids, labels), *_mixed_sizes(X, ids, labels)]
     if labels is not None:
@@ -118,22 +118,18 @@ def _gaps(X: Array, ids: Array) -> Iterator[Finding]:
         yield _about("missing", [ids[row]], f"{_numbered(lost)} missing", lost)
 
 
-def _misplaced(faults: Faults, ids: Array, labels: Array | None) -> Iterator[Finding]:
-    for name in ids[faults.mirrored]:
+def _misplaced(faults: Faults, ids: Array) -> Iterator[Finding]:
+    explained = ~faults.unexplained
+    for name in ids[faults.mirrored & explained]:
         yield _about("mirrored", [name], "probably a mirror image of the others (see --reflect)")
-    for row, turn in np.argwhere(faults.swaps[:, :, 0] >= 0):
-        pair = faults.swaps[row, turn]
-        yield _about(
-            "swap", [ids[row]], f"landmarks {pair[0] + 1} and {pair[1] + 1} are probably swapped", pair
-        )
-    stray = faults.strays >= 0
-    if labels is not None:
-        # What most of a class shares is its shape.
-        table = pd.DataFrame({"label": labels, "landmark": faults.strays})
-        alike = table.groupby(["label", "landmark"])["label"].transform("size").to_numpy()
-        stray &= (alike == 1) | (2 * alike <= table.groupby("label")["label"].transform("size").to_numpy())
+    for row, turn in np.argwhere((faults.swaps[:, :, 0] >= 0) & explained[:, None]):
+        first, second = pair = faults.swaps[row, turn]
+        yield _about("swap", [ids[row]], f"landmarks {first + 1} and {second + 1} are probably swapped", pair)
+    stray = (faults.strays >= 0) & explained
     for name, index in zip(ids[stray], faults.strays[stray], strict=True):
         yield _about("stray", [name], f"landmark {index + 1} is far from where the others imply", [index])
+    for name in ids[~explained]:
+        yield _about("outlier", [name], "very unlike the others; its landmarks may be in another order")
 
 
 def _duplicates(own: Reference, ids: Array, labels: Array | None) -> Iterator[Finding]:
@@ -182,7 +178,9 @@ def _mixed_sizes(X: Array, ids: Array, labels: Array | None) -> Iterator[Finding
     for part in parts:
         if max(logs[part[0]] - main[-1], main[0] - logs[part[-1]]) > max(2 * main.std(), np.log(2)):
             ratio = np.exp(np.median(logs[part]) - np.median(main))
-            yield _about("scale", ids[np.sort(rows[part])], f"{ratio:.3g} times the usual size; perhaps in other units")
+            yield _about(
+                "scale", ids[np.sort(rows[part])], f"{ratio:.3g} times the usual size; perhaps in other units"
+            )
 
 
 def _labels(labels: Array, ids: Array, *, sizes: bool) -> Iterator[Finding]:

@@ -38,7 +38,7 @@ class ShapeIndex:
         found = np.full(len(X), -1)
         gaps = self.tree.query(vectors @ self.axes.T, distance_upper_bound=_ROUNDED)[0]
         rows = np.flatnonzero(np.isfinite(gaps))
-        neighbours, same, _ = self._compare(vectors[rows])
+        neighbours, _, same, _ = self._compare(vectors[rows])
         found[rows] = np.where(
             same.any(axis=1), self.rows[neighbours[np.arange(len(rows)), same.argmax(1)]], -1
         )
@@ -46,7 +46,9 @@ class ShapeIndex:
 
     def clusters(self) -> tuple[Array, Array]:
         """A code for each specimen that its duplicates share, and one that its near-duplicates share too."""
-        neighbours, same, near = self._compare(self.vectors)
+        neighbours, distances, same, limits = self._compare(self.vectors)
+        # Two outliers of a kind are near each other only by their own standard.
+        near = distances < np.minimum(limits, 2 * np.median(limits))
         count = len(self.originals)
 
         def joined(linked: Array) -> Array:
@@ -57,8 +59,8 @@ class ShapeIndex:
 
         return joined(same), joined(same | near)
 
-    def _compare(self, vectors: Array) -> tuple[Array, Array, Array]:
-        """Each vector's neighbours in the tree, which are the same shape, and which are unusually near."""
+    def _compare(self, vectors: Array) -> tuple[Array, Array, Array, Array]:
+        """Each vector's neighbours, their distances, which are the same shape, and what is unusually near."""
         wanted = np.arange(min(_NEIGHBOURS, len(self.rows))) + 1
         neighbours = self.tree.query(vectors @ self.axes.T, k=wanted, eps=0.5)[1]
         distances = np.empty(neighbours.shape)
@@ -69,8 +71,8 @@ class ShapeIndex:
         landmarks, dimensions = self.mean.shape
         freedom = landmarks * dimensions - (4 if dimensions == 2 else 7)
         ratio = min(_NEAR, (0.05 / _NEIGHBOURS / len(self.rows)) ** (1 / freedom))
-        near = distances < ratio * np.quantile(distances, 0.7, axis=1, keepdims=True)
-        return neighbours, (distances < _EXACT) | (near & (distances < _ROUNDED)), near
+        limits = ratio * np.quantile(distances, 0.7, axis=1, keepdims=True)
+        return neighbours, distances, distances < np.clip(limits, _EXACT, _ROUNDED), limits
 
     def _vectors(self, X: Array) -> Array:
         vectors = np.empty((len(X), self.mean.size))

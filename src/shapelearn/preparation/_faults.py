@@ -8,6 +8,7 @@ tolerates large but usual differences.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from shapelearn._geometry.preshapes import flat, mirrored
 from shapelearn._types import Array
@@ -21,7 +22,7 @@ from shapelearn.preparation._consensus import (
     superimposed,
 )
 from shapelearn.preparation._missing import completed
-from shapelearn.preparation._variation import Variation, fit_variation
+from shapelearn.preparation._variation import MOST_COMPONENTS, Variation, fit_variation
 
 LEAST_SPECIMENS = 4
 _FOLDS = 5
@@ -29,20 +30,29 @@ _MOST_SWAPS = 3
 _FEW_LANDMARKS = 16
 _SUSPECTS, _PARTNERS = 3, 3
 # Misfits are squared Mahalanobis distances. Gains count in units of the misfit left in each coordinate.
-_SWAP_GAIN = 8.0
+_SWAP_GAIN = 4.0
 _STRAY_GAIN = 45.0
 _MIRROR_RATIO = 2.5
-_OUTLYING = 6.0
+_OUTLYING, _UNEXPLAINED = 6.0, 25.0
+_LEAST_CLASS = 3
 
 
 @dataclass(frozen=True)
 class Faults:
-    """For each specimen: mirrored (n,); swaps (n, most, 2) and strays (n,), −1 for none; misfit (n,)."""
+    """For each specimen: mirrored (n,); swaps (n, most, 2) and strays (n,), −1 for none.
+
+    `misfit` (n,) is what those repairs leave, as a multiple of the usual.
+    """
 
     mirrored: Array
     swaps: Array
     strays: Array
     misfit: Array
+
+    @property
+    def unexplained(self) -> Array:
+        """Which specimens stay so odd that their repairs are not to be believed."""
+        return self.misfit > _UNEXPLAINED
 
 
 @dataclass(frozen=True)
@@ -64,8 +74,8 @@ class Inspector:
                 batch = _Batch(X[rows], model, self.usual)
                 faults.mirrored[rows] = batch.undo_mirrors()
                 faults.swaps[rows] = batch.undo_swaps()
-                faults.strays[rows] = batch.strays(self.usual_at)
-                faults.misfit[rows] = batch.misfit
+                faults.strays[rows] = batch.remove_strays(self.usual_at)
+                faults.misfit[rows] = batch.misfit / self.usual
         return faults
 
 
@@ -79,11 +89,13 @@ class _Batch:
 
     def undo_mirrors(self) -> Array:
         def least_misfit(X: Array) -> Array:
-            # A swap can turn a shape over, and a mirrored specimen can have a swap too. Fewer faults win ties.
+            # A swap can turn a shape over, and a mirror image can have a swap too. Fewer faults win ties.
             misfit, local = self.model.misfit(X)
             return np.asarray(np.minimum(misfit, 1.5 * self._level(_best_swaps(X, self.model, local)[1])))
 
-        rows = np.flatnonzero(is_mirrored(self.X, self.model.mean))
+        rows = np.flatnonzero(is_mirrored(self.X, self.model.mean) | (self.misfit > _OUTLYING * self.usual))
+        if not rows.size:
+            return np.zeros(len(self.X), dtype=bool)
         images = mirrored(self.X[rows])
         after = self._level(least_misfit(images))
         found = (_MIRROR_RATIO * after < self.misfit[rows]) & (after < least_misfit(self.X[rows]))
@@ -92,24 +104,30 @@ class _Batch:
 
     def undo_swaps(self) -> Array:
         swaps = np.full((len(self.X), _MOST_SWAPS, 2), -1)
-        rows = np.flatnonzero(self.misfit > self.usual * (1 + _SWAP_GAIN / self.freedom))
+        # The more landmarks there are, the more close pairs can change places by chance.
+        gain = (_SWAP_GAIN + 2 * np.log(self.X.shape[1])) / self.freedom
+        rows = np.flatnonzero(self.misfit > self.usual * (1 + gain))
         for turn in range(_MOST_SWAPS):
             pairs, after = _best_swaps(self.X[rows], self.model, self.local[rows])
-            margin = _SWAP_GAIN * self._level(after) / self.freedom[rows]
+            margin = gain[rows] * self._level(after)
             found = after + margin < self.misfit[rows]
+            if not found.any():
+                break
             # A swap may only be the lesser half of moving one stray landmark home.
-            found[found] = (after - margin)[found] < self._without_worst(rows[found])[1]
+            found[found] = after[found] - margin[found] < self._without_worst(rows[found])[1]
             rows, pairs = rows[found], pairs[found]
             swaps[rows, turn] = pairs
             self._adopt(rows, _swapped(self.X[rows], pairs))
         return swaps
 
-    def strays(self, usual_at: Array) -> Array:
+    def remove_strays(self, usual_at: Array) -> Array:
         strays = np.full(len(self.X), -1)
         rows = np.flatnonzero((self.local / usual_at).max(axis=1) > _STRAY_GAIN / 4)
+        if not rows.size:
+            return strays
         worst, after = self._without_worst(rows)
         found = self.misfit[rows] - after > _STRAY_GAIN * usual_at[worst] * self._level(after) / self.usual
-        strays[rows[found]] = worst[found]
+        strays[rows[found]], self.misfit[rows[found]] = worst[found], after[found]
         return strays
 
     def _without_worst(self, rows: Array) -> tuple[Array, Array]:
@@ -130,20 +148,22 @@ class _Batch:
         return np.asarray(np.maximum(misfit, self.usual))
 
 
-def fit_inspector(X: Array, mean: Array) -> Inspector:
-    """Learn from a sample that may itself hold faults. The majority decides the handedness."""
+def fit_inspector(X: Array, codes: Array, mean: Array) -> Inspector:
+    """Learn from a sample, of these classes, that may hold faults. The majority decides the handedness."""
     if 2 * is_mirrored(X, mean).sum() > len(X):
         mean = mirrored(mean)
     X = completed(same_handed(X, mean), mean)
     folds = np.arange(len(X)) % _FOLDS
     sound = np.ones(len(X), dtype=bool)
-    # Faults that recur would pass for usual variation, so the first model is too simple to learn them.
-    for components in (0, 40):
-        inspector = _cross_fitted(X[sound], folds[sound], components)
-        faults = inspector.inspect(X, folds)
-        clean = (
-            (faults.swaps[:, 0, 0] < 0) & (faults.strays < 0) & (faults.misfit < _OUTLYING * inspector.usual)
-        )
+    # Faults that recur would pass for usual variation, so the first model is only a median and a spread.
+    for components in (0, MOST_COMPONENTS):
+        faults = _cross_fitted(X[sound], folds[sound], components).inspect(X, folds)
+        outlying = faults.misfit > _OUTLYING
+        odd, swapped = outlying | (faults.strays >= 0), (faults.swaps[:, 0, 0] >= 0) & ~outlying
+        # What most of a class shares is its shape, unless a swap explains it.
+        sizes = np.bincount(codes)
+        peculiar = (2 * np.bincount(codes, odd) > sizes) & (sizes >= _LEAST_CLASS)
+        clean = ~swapped & (~odd | peculiar[codes])
         if clean.sum() >= max(LEAST_SPECIMENS, len(X) / 2):
             sound = clean
     return _cross_fitted(X[sound], folds[sound], components)
@@ -154,7 +174,8 @@ def _cross_fitted(X: Array, folds: Array, components: int) -> Inspector:
     models, misfit, local = [], np.empty(len(X)), np.empty(X.shape[:2])
     for fold in range(_FOLDS):
         others = X[folds != fold]
-        centre = superimposed(others, mean).mean(axis=0)
+        aligned = superimposed(others, mean)
+        centre = aligned.mean(axis=0) if components else np.median(aligned, axis=0)
         models.append(fit_variation(others, centre / np.linalg.norm(centre), components=components))
         misfit[folds == fold], local[folds == fold] = models[-1].misfit(X[folds == fold])
     usual_at = np.median(local, axis=0)
@@ -177,14 +198,16 @@ def _best_swaps(X: Array, model: Variation, local: Array) -> tuple[Array, Array]
 def _candidate_swaps(X: Array, mean: Array, local: Array) -> tuple[Array, Array]:
     """Pairs (n, m, 2), and which of them are worth trying (n, m).
 
-    Among few landmarks a swap upsets the superimposition, so all pairs are tried. Among many, it shows as a
-    badly fitting landmark whose line to its partner points against the mean's; that search is linear.
+    Among few landmarks a swap upsets the superimposition, so every pair is tried that is not too far apart to
+    explain the residuals. Among many, it shows as a badly fitting landmark whose line to its partner points
+    against the mean's; that search is linear.
     """
-    if len(mean) <= _FEW_LANDMARKS:
-        pairs = np.column_stack(np.triu_indices(len(mean), 1))
-        return np.broadcast_to(pairs, (len(X), *pairs.shape)), np.asarray(present(X)[:, pairs].all(axis=2))
     aligned, rows = superimposed(X, mean), np.arange(len(X))[:, None]
     distances = np.nan_to_num(np.einsum("nkd,nkd->nk", aligned - mean, aligned - mean))
+    if len(mean) <= _FEW_LANDMARKS:
+        pairs = np.column_stack(np.triu_indices(len(mean), 1))
+        close = pdist(mean, "sqeuclidean") < 4 * distances.sum(axis=1, keepdims=True)
+        return np.broadcast_to(pairs, (len(X), *pairs.shape)), close & present(X)[:, pairs].all(axis=2)
     worst = np.hstack([_largest(distances, _SUSPECTS), _largest(local, _SUSPECTS)])
     own = np.einsum("nkd,kd->nk", aligned, mean)
     gains = aligned[rows, worst] @ mean.T + mean[worst] @ aligned.swapaxes(1, 2)

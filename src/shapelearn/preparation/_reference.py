@@ -23,7 +23,7 @@ class Reference:
     coordinates : array of shape (n, k, d)
         It may have gaps, and faults of its own.
     labels : array of shape (n,), optional
-        With them, rare classes are sure to be represented in what counts as usual.
+        With them, the shapes of rare or peculiar classes count as usual too.
 
     Examples
     --------
@@ -47,11 +47,13 @@ class Reference:
         most = np.clip(300_000 // X[0].size, 200, 2000)
         chosen = order[np.argsort(turns, kind="stable")[:most]]
         self._sample = chosen[np.argsort(codes[chosen], kind="stable")]
+        self._codes = codes[self._sample]
 
     def find(self, X: ArrayLike) -> Array:
         """For each specimen of X (m, k, d), the row of a reference specimen of the same shape, or −1.
 
-        Position, rotation, size, reflection and the rounding of coordinates make no difference.
+        Position, rotation, size and reflection make no difference, nor does rounding that changes the shape
+        by a Procrustes distance under 0.0002.
         """
         landmarks = as_landmarks(X, like=self._shape)
         usable, rows = self._usable(blanked(landmarks))
@@ -91,7 +93,7 @@ class Reference:
     def _inspector(self) -> Inspector | None:
         if self._mean is None or len(self._sample) < LEAST_SPECIMENS:
             return None
-        return fit_inspector(self._X[self._sample], self._mean)
+        return fit_inspector(self._X[self._sample], self._codes, self._mean)
 
     @cached_property
     def _index(self) -> ShapeIndex | None:

@@ -9,7 +9,7 @@ from shapelearn._geometry.preshapes import flat
 from shapelearn._types import Array
 from shapelearn.preparation._consensus import blocks, similarity_directions, superimposed
 
-_MOST_COMPONENTS = 40
+MOST_COMPONENTS = 40
 _LEAST_NOISE = 1e-6
 _FREE = 1e3  # A spread, in units of the noise, that leaves position, rotation and size unconstrained.
 
@@ -75,7 +75,7 @@ class Variation:
         return np.asarray(z)
 
 
-def fit_variation(X: Array, mean: Array, *, components: int = _MOST_COMPONENTS) -> Variation:
+def fit_variation(X: Array, mean: Array, *, components: int = MOST_COMPONENTS) -> Variation:
     """The model of complete specimens: principal components, with Ledoit and Wolf's shrinkage."""
     residuals = superimposed(X, mean) - mean
     count, size = flat(residuals).shape
