@@ -1,15 +1,43 @@
-"""From held-out scores to probabilities, plausible classes and typicalities."""
+"""From held-out scores to probabilities and plausible classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import log_softmax, softmax
-from scipy.stats import t as student
 
 from shapelearn._learning.shrinkage import means_by_code
 from shapelearn._types import Array
 
 COVERAGE = 0.9
 _SHARPNESS = 2.0  # Of the weights: between a plain average (0) and picking the best member (∞).
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Turns several members' scores into one set of probabilities."""
+
+    sharpness: Array
+    weights: Array
+    power: float  # Of the average, which is too flat where the members err independently.
+
+    def probabilities(self, scores: Array, priors: Array) -> Array:
+        """(n, classes), from scores (members, n, classes)."""
+        return np.asarray(softmax(self.power * self.log_average(scores) + np.log(priors), axis=1))
+
+    def log_average(self, scores: Array) -> Array:
+        each = softmax(self.sharpness[:, None, None] * scores, axis=2)
+        return np.asarray(np.log(np.tensordot(self.weights, each, axes=1) + 1e-300))
+
+
+def fit_pool(scores: Array, codes: Array, handicaps: Sequence[float]) -> Pool:
+    """From held-out scores (members, n, classes)."""
+    sharpness, losses = np.array([fit_sharpness(own, codes) for own in scores]).T
+    # The differences between summed log losses are noisy in proportion to √n.
+    weights = softmax(-_SHARPNESS * (losses + handicaps) / np.sqrt(len(codes)))
+    average = Pool(sharpness, weights, 1.0).log_average(scores)
+    return Pool(sharpness, weights, float(np.clip(fit_sharpness(average, codes)[0], 1, 1.5)))
 
 
 def fit_sharpness(scores: Array, codes: Array) -> tuple[float, float]:
@@ -39,18 +67,6 @@ def fit_sharpness(scores: Array, codes: Array) -> tuple[float, float]:
     return float(np.exp(best) / spread), float(loss)
 
 
-def member_weights(losses: Array, count: int) -> Array:
-    """Weights from summed log losses, whose differences are noisy in proportion to √count."""
-    return np.asarray(softmax(-_SHARPNESS * losses / np.sqrt(count)))
-
-
-def averaged(scores: list[Array], sharpness: Array, weights: Array, priors: Array) -> Array:
-    """The members' calibrated probabilities, averaged and then given the priors."""
-    equal = np.tensordot(weights, softmax(sharpness[:, None, None] * np.stack(scores), axis=2), axes=1)
-    weighted = equal * priors
-    return np.asarray(weighted / weighted.sum(axis=1, keepdims=True))
-
-
 def conformal_threshold(true_class_probabilities: Array) -> float:
     """The probability that a new specimen's own class reaches in `COVERAGE` of cases."""
     rank = int((1 - COVERAGE) * (len(true_class_probabilities) + 1) + 1e-9)
@@ -65,21 +81,6 @@ def plausible_classes(probabilities: Array, threshold: Array) -> Array:
     last = np.argmax(np.cumsum(descending, axis=1) >= COVERAGE, axis=1)
     plausible[empty] = probabilities[empty] >= descending[np.arange(len(last)), last, None]
     return plausible
-
-
-def typicalities(distances: Array, held_out: Array) -> Array:
-    """The share of known specimens that lie farther from every class, from their sorted held-out distances.
-
-    Beyond the farthest, a log-normal tail takes over; else few specimens could never call one unknown.
-    """
-    count = len(held_out)
-    logs, known = np.log(distances + 1e-300), np.log(held_out + 1e-300)
-    shares = np.interp(logs, known, np.arange(count, 0, -1) / (count + 1), left=1)
-    beyond = logs > known[-1]
-    if count > 1:
-        tail = student(count - 1, known.mean(), max(known.std(ddof=1), 1e-3) * np.sqrt(1 + 1 / count))
-        shares[beyond] *= tail.sf(logs[beyond]) / max(tail.sf(known[-1]), 1e-300)
-    return np.asarray(shares)
 
 
 def _evidence(probabilities: Array) -> Array:

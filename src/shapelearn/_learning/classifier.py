@@ -175,7 +175,7 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
     @property
     def metric_(self) -> Array | None:
         check_is_fitted(self)
-        for member in self._committee.panel.members:
+        for member in self._committee.members:
             space = member.space if isinstance(member, KernelMachines) else None
             if isinstance(space, ProcrustesSpace) and space.factor is not None:
                 return metric_matrix(space.factor)

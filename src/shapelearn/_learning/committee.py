@@ -1,43 +1,25 @@
 """A method's members, calibrated and weighted on inner folds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from operator import call
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shapelearn._errors import InputError
 from shapelearn._folds.splitters import Split, stratified_folds
 from shapelearn._learning import calibration
-from shapelearn._learning.covariance import Whitener
-from shapelearn._learning.members import Member, shapes_at, squared_euclidean
+from shapelearn._learning.members import Member, Shapes, shapes_at
+from shapelearn._learning.novelty import Novelty, fit_novelty
 from shapelearn._learning.recipes import RECIPES, Training, Workshop
 from shapelearn._resources import row_blocks, threaded_map
 from shapelearn._types import Array
 
 _FOLDS = 5
-_BLOCK = 1024
+_BLOCK = 512
 _WORTH_THREADS = 50_000  # Coordinates. Below that, threads mostly wait for the interpreter.
-
-
-@dataclass(frozen=True, eq=False)
-class Panel:
-    """Members fitted to one training set, with the class centres against which novelty is measured."""
-
-    pole: Array
-    members: list[Member]
-    whitener: Whitener
-    centres: Array
-
-    def judge(self, U: Array, log_sizes: Array | None) -> tuple[list[Array], Array]:
-        """Each member's scores (n, classes), and the squared Mahalanobis distance to the nearest class."""
-
-        def block(rows: slice) -> tuple[Array, Array]:
-            shapes = shapes_at(self.pole, U[rows], None if log_sizes is None else log_sizes[rows])
-            scores = np.stack([own for member in self.members for own in member.scores(shapes)])
-            return scores, squared_euclidean(self.whitener.apply(shapes.features), self.centres).min(axis=1)
-
-        scores, distances = zip(*threaded_map(block, row_blocks(len(U), _BLOCK)), strict=True)
-        return list(np.concatenate(scores, axis=1)), np.concatenate(distances)
 
 
 class Judgement(NamedTuple):
@@ -48,21 +30,28 @@ class Judgement(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Committee:
-    panel: Panel
-    sharpness: Array
-    weights: Array
+    pole: Array  # Of the tangent coordinates.
+    members: list[Member]
+    pool: calibration.Pool
     priors: Array
     threshold: float
-    held_out_distances: Array
+    novelty: Novelty
     group_correlation: float
 
     def judge(self, U: Array, log_sizes: Array | None) -> Judgement:
-        scores, distances = self.panel.judge(U, log_sizes)
-        return Judgement(
-            calibration.averaged(scores, self.sharpness, self.weights, self.priors),
-            calibration.typicalities(distances, self.held_out_distances),
-            np.full(len(U), self.threshold),
-        )
+        def block(rows: slice) -> tuple[Array, Array]:
+            shapes = shapes_at(self.pole, U[rows], None if log_sizes is None else log_sizes[rows])
+            probabilities = self.pool.probabilities(_scores(self.members, shapes), self.priors)
+            return probabilities, self.novelty.typicalities(shapes.features)
+
+        parts = zip(*threaded_map(block, row_blocks(len(U), _BLOCK)), strict=True)
+        probabilities, typicalities = map(np.concatenate, parts)
+        return Judgement(probabilities, typicalities, np.full(len(U), self.threshold))
+
+
+def _scores(members: list[Member], shapes: Shapes) -> Array:
+    """(scores, n, classes)"""
+    return np.stack([own for member in members for own in member.scores(shapes)])
 
 
 def fit_committee(
@@ -72,44 +61,45 @@ def fit_committee(
     priors: Array,
     *,
     approximate: bool,
-    seed: int | None,
+    seed: int,
     enough: int,
 ) -> Committee:
     """Fit on all specimens, and calibrate on inner folds: as many as hold out `enough` specimens."""
     recipe = RECIPES[method]
 
-    def fit_panel(subset: Training) -> Panel:
-        workshop = Workshop(subset, approximate=approximate, seed=seed)
-        whitener = workshop.novelty_whitener()
-        return Panel(workshop.pole, recipe.members(workshop), whitener, whitener.apply(workshop.means))
+    def final() -> tuple[Array, list[Member], Novelty]:
+        workshop = Workshop(training, approximate=approximate, seed=seed)
+        novelty = fit_novelty(workshop.shapes.features, workshop.pole, training.codes, groups, seed, enough)
+        return workshop.pole, recipe.members(workshop), novelty
 
-    def held_out(split: Split) -> tuple[list[Array], Array]:
-        test = training.take(split[1])
-        return fit_panel(training.take(split[0])).judge(test.preshapes, test.log_sizes)
+    def held_out(split: Split) -> Array:
+        workshop = Workshop(training.take(split[0]), approximate=approximate, seed=seed)
+        members = recipe.members(workshop)
+        blocks = (training.take(split[1][rows]) for rows in row_blocks(len(split[1]), _BLOCK))
+        return np.hstack([_scores(members, shapes_at(workshop.pole, *block[:2])) for block in blocks])
 
     splits = _inner_splits(training.codes, groups, seed, enough)
+    jobs: list[Callable[[], Any]] = [final, *(partial(held_out, split) for split in splits)]
     # An approximate fit uses the threads itself.
     threaded = training.preshapes.size > _WORTH_THREADS and not approximate
-    results = threaded_map(held_out, splits) if threaded else [held_out(split) for split in splits]
+    (pole, members, novelty), *parts = threaded_map(call, jobs) if threaded else map(call, jobs)
     rows = np.concatenate([test for _, test in splits])
-    codes = training.codes[rows]
-    scores = list(np.concatenate([own for own, _ in results], axis=1))
+    codes, scores = training.codes[rows], np.hstack(parts)
 
-    sharpness, losses = np.array([calibration.fit_sharpness(own, codes) for own in scores]).T
-    weights = calibration.member_weights(losses + recipe.handicaps, len(rows))
-    probabilities = calibration.averaged(scores, sharpness, weights, priors)
+    pool = calibration.fit_pool(scores, codes, recipe.handicaps)
+    probabilities = pool.probabilities(scores, priors)
     return Committee(
-        fit_panel(training),
-        sharpness,
-        weights,
+        pole,
+        members,
+        pool,
         priors,
         calibration.conformal_threshold(probabilities[np.arange(len(rows)), codes]),
-        np.sort(np.concatenate([distances for _, distances in results])),
+        novelty,
         calibration.correlation_within_groups(probabilities, codes, None if groups is None else groups[rows]),
     )
 
 
-def _inner_splits(codes: Array, groups: Array | None, seed: int | None, enough: int) -> list[Split]:
+def _inner_splits(codes: Array, groups: Array | None, seed: int, enough: int) -> list[Split]:
     splits = stratified_folds(codes, groups, _FOLDS, seed)
     if not splits:
         unit = "specimen" if groups is None else "group"

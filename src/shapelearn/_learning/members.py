@@ -10,9 +10,12 @@ from shapelearn._geometry.preshapes import flat
 from shapelearn._geometry.tangent import tangent_vectors
 from shapelearn._learning.covariance import Whitener
 from shapelearn._learning.shrinkage import Shrunk
+from shapelearn._learning.spans import log_spans
 from shapelearn._learning.svm import SupportVectorMachine
 from shapelearn._learning.whitening import mapped_preshapes
 from shapelearn._types import Array
+
+KernelKind: TypeAlias = Literal["gaussian", "laplacian", "cauchy"]
 
 
 class Shapes(NamedTuple):
@@ -85,17 +88,36 @@ class WhitenedSpace:
         return Points(None, self.whitener.apply(shapes.features))
 
 
-Space: TypeAlias = ProcrustesSpace | WhitenedSpace
+@dataclass(frozen=True, eq=False)
+class SpanSpace:
+    """Mahalanobis distances between the log distances of pairs of landmarks."""
+
+    pairs: Array
+    whitener: Whitener
+
+    def points(self, shapes: Shapes) -> Points:
+        return Points(None, self.whitener.apply(span_features(shapes, self.pairs)))
+
+
+def span_features(shapes: Shapes, pairs: Array) -> Array:
+    spans, sizes = log_spans(shapes.preshapes, pairs), shapes.features[:, shapes.preshapes[0].size :]
+    return np.hstack([spans, sizes]) if sizes.size else spans
+
+
+Space: TypeAlias = ProcrustesSpace | WhitenedSpace | SpanSpace
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """exp(−γ·d²) or exp(−√(γ·d²))."""
+    """exp(−γ·d²), exp(−√(γ·d²)) or 1 / (1 + γ·d²)."""
 
-    kind: Literal["gaussian", "laplacian"]
+    kind: KernelKind
     gamma: float
 
     def of(self, squared: Array) -> Array:
+        if self.kind == "cauchy":
+            sums = squared + 1 / self.gamma
+            return np.asarray(np.divide(1 / self.gamma, sums, out=sums))
         if self.kind == "gaussian":
             exponent = squared * -self.gamma
         else:

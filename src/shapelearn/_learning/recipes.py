@@ -1,28 +1,32 @@
 """Which members each method fits, and with what settings. One set of settings serves all data."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from shapelearn._geometry.means import mean_preshape
-from shapelearn._learning.covariance import Covariance, Targets, Whitener
+from shapelearn._learning.covariance import Covariance, Target, Targets, Whitener
 from shapelearn._learning.fisher import fisher_path
 from shapelearn._learning.members import (
     Discriminant,
     Kernel,
+    KernelKind,
     KernelMachines,
     Linear,
     Member,
     ProcrustesSpace,
+    Shapes,
     Space,
+    SpanSpace,
     WhitenedSpace,
     shapes_at,
+    span_features,
     squared_distances,
 )
 from shapelearn._learning.ridge import exact_ridge, nystrom_ridge
 from shapelearn._learning.shrinkage import Shrunk, means_by_code, with_digitising_noise
+from shapelearn._learning.spans import spanning_pairs
 from shapelearn._learning.svm import SupportVectorMachine, feature_variance, fit_svm
 from shapelearn._learning.whitening import low_rank_factor, mapped_preshapes, whitening_map
 from shapelearn._resources import require_memory
@@ -30,6 +34,7 @@ from shapelearn._types import Array
 
 EXACT_LIMIT = 4000  # Specimens. Beyond it, kernels are approximated.
 CENTRES = 1500
+_ENOUGH_FOR_COVARIANCE = 10_000
 _SIZE_SHARE = 0.25  # Of the shapes' variance, which log size gets in a Procrustes kernel.
 _FISHER_ALPHA = 3.0
 
@@ -47,7 +52,7 @@ class Training(NamedTuple):
 
 
 class Setting(NamedTuple):
-    kind: Literal["gaussian", "laplacian"]
+    kind: KernelKind
     gamma: float  # Relative to the mean squared distance.
     ridge: float  # For a support vector machine, 1 / C.
 
@@ -73,16 +78,8 @@ class Workshop:
         )
         self.targets = Targets(self.residuals, self.pole, self.shapes.features.var(axis=0))
 
-    @cached_property
-    def isotropic(self) -> Covariance:
-        return Covariance(self.residuals, self.targets.isotropic())
-
     def local(self, smoothness: float) -> Covariance:
         return Covariance(self.residuals, self.targets.local(smoothness))
-
-    def novelty_whitener(self) -> Whitener:
-        """For distances in the full shape space, in units of the within-class variance."""
-        return self.isotropic.whitener()
 
     def discriminant(self, whitener: Whitener) -> Discriminant:
         centre = self.means.mean(axis=0)
@@ -98,6 +95,18 @@ class Workshop:
             spread = shapes_at(pole, U if factor is None else mapped_preshapes(U, factor), None).features
             weight = float(np.sqrt(_SIZE_SHARE * max(spread.var(axis=0).sum(), 1e-12) / log_sizes.var()))
         return ProcrustesSpace(factor, pole if tangent else None, weight)
+
+    def span_space(self, shrinkage: float) -> SpanSpace:
+        pairs = spanning_pairs(self.pole)
+        rows = spread_over_classes(self.codes, _ENOUGH_FOR_COVARIANCE, self.seed)
+        _, _, codes, individuals = self.training.take(rows)
+        spans = span_features(Shapes(*(part[rows] for part in self.shapes)), pairs)
+        residuals = with_digitising_noise(spans - means_by_code(spans, codes)[codes], individuals)
+        variances = np.mean(residuals**2, axis=0)
+        scales = 1 / np.sqrt(
+            np.maximum(variances, 1e-6 * spans.var(axis=0)) + 1e-6 * variances.mean() + 1e-20
+        )
+        return SpanSpace(pairs, Covariance(residuals, Target([], [], scales)).whitener(shrinkage))
 
     def kernel_machines(
         self, space: Space, settings: Sequence[Setting], *, support_vectors: bool = False
@@ -137,6 +146,7 @@ def _ensemble(workshop: Workshop) -> list[Member]:
         workshop.discriminant(workshop.local(smoothness=0.5).whitener(0.9)),
         workshop.kernel_machines(learnt, [Setting("gaussian", 2, 0.1)]),
         workshop.kernel_machines(WhitenedSpace(local.whitener(0.4)), [Setting("laplacian", 1, 0.1)]),
+        workshop.kernel_machines(workshop.span_space(0.3), [Setting("cauchy", 2, 0.15)]),
     ]
 
 
@@ -155,7 +165,7 @@ def _procrustes(workshop: Workshop) -> list[Member]:
 
 
 def _lda(workshop: Workshop) -> list[Member]:
-    return [workshop.discriminant(workshop.isotropic.whitener())]
+    return [workshop.discriminant(Covariance(workshop.residuals, workshop.targets.isotropic()).whitener())]
 
 
 class Recipe(NamedTuple):
@@ -168,10 +178,10 @@ class Recipe(NamedTuple):
 RECIPES = {
     "ensemble": Recipe(
         _ensemble,
-        (0, 0, 10, 10),
+        (0, 0, 10, 10, 10),
         "a weighted average of two linear discriminants, whose covariance was shrunk towards a spatially "
-        "tapered one, and two kernel ridge classifiers, under a learnt Procrustes metric and under a "
-        "Mahalanobis distance in the tangent space",
+        "tapered one, and three kernel ridge classifiers: under a learnt Procrustes metric, and under "
+        "Mahalanobis distances between tangent coordinates and between log inter-landmark distances",
     ),
     "paper": Recipe(
         _paper,

@@ -27,7 +27,7 @@ def exact_ridge(K: Array, codes: Array, ridge: float) -> tuple[Array, Array]:
     K[np.diag_indices(len(K))] += _penalty(K, ridge) / _class_weights(codes)
     targets = np.column_stack([np.eye(codes.max() + 1)[codes], np.ones(len(K))])
     try:
-        solved = cho_solve((np.linalg.cholesky(K).T, False), targets, check_finite=False)
+        solved = cho_solve((np.linalg.cholesky(K.T).T, False), targets, check_finite=False)
     except np.linalg.LinAlgError:  # The plain 3D kernel may be indefinite; the equations still hold.
         solved = np.linalg.solve(K, targets)
     intercepts = solved[:, :-1].sum(axis=0) / solved[:, -1].sum()

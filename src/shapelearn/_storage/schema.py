@@ -7,9 +7,12 @@ This table is the format. To change a name, a field or a field's meaning, raise 
 from typing import NamedTuple
 
 from shapelearn import preparation
-from shapelearn._learning import committee, covariance, members
+from shapelearn._learning import covariance, members
+from shapelearn._learning.calibration import Pool
 from shapelearn._learning.classifier import ShapeClassifier
+from shapelearn._learning.committee import Committee
 from shapelearn._learning.fisher import FisherMetric
+from shapelearn._learning.novelty import Novelty, Yardstick
 from shapelearn._learning.provenance import Provenance
 from shapelearn._learning.shrinkage import Shrunk
 from shapelearn._learning.svc import ProcrustesSVC
@@ -59,14 +62,15 @@ KINDS = {
     "Provenance": _kind(
         Provenance, "ids landmark_names wireframe scale y_axis group_column size_column curves"
     ),
-    "Committee": _kind(
-        committee.Committee, "panel sharpness weights priors threshold held_out_distances group_correlation"
-    ),
-    "Panel": _kind(committee.Panel, "pole members whitener centres"),
+    "Committee": _kind(Committee, "pole members pool priors threshold novelty group_correlation"),
+    "Pool": _kind(Pool, "sharpness weights power"),
+    "Novelty": _kind(Novelty, "yardstick held_out"),
+    "Yardstick": _kind(Yardstick, "whitener centres spreads"),
     "Discriminant": _kind(members.Discriminant, "machine"),
     "KernelMachines": _kind(members.KernelMachines, "space centre_preshapes centre_vectors kernels machines"),
     "ProcrustesSpace": _kind(members.ProcrustesSpace, "factor pole size_weight"),
     "WhitenedSpace": _kind(members.WhitenedSpace, "whitener"),
+    "SpanSpace": _kind(members.SpanSpace, "pairs whitener"),
     "Kernel": _kind(members.Kernel, "kind gamma"),
     "Linear": _kind(members.Linear, "coefficients intercepts"),
     "Whitener": _kind(covariance.Whitener, "target rest scale"),

@@ -1,0 +1,38 @@
+"""Log distances between landmarks: features in which a small part counts as much as a large one."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from shapelearn._resources import row_blocks
+from shapelearn._types import Array
+
+_PER_LANDMARK = 8
+# In root-mean-square distances from the centroid. Landmarks that may coincide need a finite logarithm.
+_SHORTEST = 0.02
+
+
+def spanning_pairs(pole: Array) -> Array:
+    """Pairs (m, 2): all, or for many landmarks each one's neighbours at geometrically growing ranks."""
+    count = len(pole)
+    if count <= 2 * _PER_LANDMARK + 1:
+        return np.column_stack(np.triu_indices(count, 1))
+    ranks = np.unique(np.geomspace(1, count - 1, _PER_LANDMARK).round().astype(int))
+    partners = np.concatenate(
+        [
+            # Rounded, so that ties in a symmetric shape do not depend on its pose.
+            np.argsort(cdist(pole[rows], pole).round(9), axis=1, kind="stable")[:, ranks]
+            for rows in row_blocks(count, 256)
+        ]
+    )
+    pairs = np.sort(np.column_stack([np.repeat(np.arange(count), len(ranks)), partners.ravel()]), axis=1)
+    return np.unique(pairs[pairs[:, 0] < pairs[:, 1]], axis=0)
+
+
+def log_spans(U: Array, pairs: Array) -> Array:
+    """(n, m), from preshapes."""
+    squared = np.full((len(U), len(pairs)), _SHORTEST**2 / U.shape[1])
+    for axis in np.moveaxis(U, 2, 0):
+        gaps = axis.take(pairs[:, 0], axis=1)
+        gaps -= axis.take(pairs[:, 1], axis=1)
+        squared += np.square(gaps, out=gaps)
+    return np.asarray(np.log(squared, out=squared))
