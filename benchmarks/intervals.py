@@ -2,7 +2,8 @@
 
 The truth is the balanced accuracy, on new groups, of the classifier fitted to the whole study. The classifier
 is the nearest class mean, which is cheap. It is compared with a twin that sees other landmarks, equally
-informative, so every difference that is called real is a false alarm.
+informative, so every difference that is called real is a false alarm. The last row has the default
+classifier instead, on small samples of the real fly wings, and the other flies give the truth.
 
 Usage: python benchmarks/intervals.py [STUDIES]
 """
@@ -11,11 +12,15 @@ import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
+from datasets import load_all
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import balanced_accuracy_score
 
 import shapelearn as sl
 
 LANDMARKS = 5  # For each twin.
+FLIES = 8  # Of each genotype.
+SEED = 1  # The allowances for shared training were chosen under seed 0.
 
 
 class NearestMean(ClassifierMixin, BaseEstimator):
@@ -60,8 +65,10 @@ STUDIES = [
     Study("30 + 30, a slight difference", (30, 30), 0.8),
     Study("30 + 30, nearly separate", (30, 30), 4.5),
     Study("5 + 100", (5, 100), 2),
+    Study("5 + 100, nearly separate", (5, 100), 4),
     Study("200 + 200, a slight difference", (200, 200), 0.4),
     Study("8 classes of 25", (25,) * 8, 2.5),
+    Study("8 classes of 3 to 60, nearly separate", (3, 4, 5, 5, 10, 20, 40, 60), 5.5),
     Study("2 + 2 groups of 20", (2, 2), 4, (20, 20), 0.5),
     Study("2 + 12 groups of 10", (2, 12), 3, (10, 10), 0.5),
     Study("10 + 10 groups of 1 to 30", (10, 10), 2, (1, 30), 0.5),
@@ -77,17 +84,37 @@ def simulate(study, rng):
     result = sl.evaluate(NearestMean(), X, y, groups=groups, compare=twin, random_state=seed, n_jobs=1)
     new_X, new_y, _ = replace(study, members=(1, 1)).draw((2000,) * len(study.groups), rng)
     truth = np.mean(NearestMean().fit(X, y).predict(new_X) == new_y)
+    return *coverage(result, truth), not result.comparisons["within_noise"][0]
+
+
+def subsample(wings, rng):
+    flies = [rng.permutation(np.unique(wings.groups[wings.y == name]))[:FLIES] for name in np.unique(wings.y)]
+    taken = np.isin(wings.groups, flies)
+    X, y, groups = wings.X[taken], wings.y[taken], wings.groups[taken]
+    model, seed = sl.ShapeClassifier(), int(rng.integers(2**31))
+    result = sl.evaluate(model, X, y, groups=groups, repeats=1, compare=False, random_state=seed, n_jobs=1)
+    predicted = model.fit(X, y, groups).predict(wings.X[~taken])
+    return coverage(result, balanced_accuracy_score(wings.y[~taken], predicted))
+
+
+def coverage(result, truth):
     low, high = result.interval
-    return truth, high - low, low <= truth <= high, truth < low, not result.comparisons["within_noise"][0]
+    return truth, result.balanced_accuracy, high - low, low <= truth <= high, truth < low
+
+
+def print_row(name, run, source, count):
+    rng = np.random.default_rng(SEED)
+    means = np.mean([run(source, rng) for _ in range(count)], axis=0)
+    print(f"| {name} | " + " | ".join(f"{mean:.1%}" for mean in means) + " |", flush=True)
 
 
 def main(count):
-    print("| Study | True accuracy | Width | Holds the truth | Lies above it | False differences |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    print("| Study | Truth | Estimate | Width | Holds the truth | Flatters | False differences |")
+    print("| --- " * 7 + "|")
     for study in STUDIES:
-        rng = np.random.default_rng(0)
-        means = np.mean([simulate(study, rng) for _ in range(count)], axis=0)
-        print(f"| {study.name} | " + " | ".join(f"{mean:.1%}" for mean in means) + " |", flush=True)
+        print_row(study.name, simulate, study, count)
+    for wings in load_all(["drosophila_wings"]):
+        print_row(f"Fly wings, 5 genotypes of {FLIES} flies", subsample, wings, max(count // 3, 1))
 
 
 if __name__ == "__main__":

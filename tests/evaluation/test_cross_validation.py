@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.dummy import DummyClassifier
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, confusion_matrix
 from sklearn.model_selection import (
     GroupKFold,
@@ -31,12 +32,13 @@ def test_scores_agree_with_scikit_learn():
     assert (result.confusion.to_numpy() == confusion_matrix(y, expected)).all()
     # One neighbour is always certain.
     assert result.calibration_error == pytest.approx(1 - result.accuracy)
+    assert f"always naming the largest class gives {20 / 48:.1%}" in str(result)
 
 
 def test_shuffled_labels_score_at_chance():
     X, y = classes_of_shapes(per_class=40, classes=2, landmarks=12)
     result = evaluate(ShapeClassifier(), X, np.random.default_rng(0).permutation(y), repeats=1, compare=False)
-    assert result.interval[0] < 0.5
+    assert result.interval[0] < 0.5 < result.interval[1]
     assert result.balanced_accuracy < 0.62
     assert "does not rise above chance" in str(result)
 
@@ -47,11 +49,27 @@ def test_duplicates_with_random_labels_score_high_only_without_groups():
     groups = np.repeat(np.arange(30), 4)
     X, y = moved(X[groups], rng), y[groups]
 
-    def score(**options):
-        return evaluate(ShapeClassifier(), X, y, cv=3, repeats=1, compare=False, **options).balanced_accuracy
+    def scored(**options):
+        return evaluate(ShapeClassifier(), X, y, cv=3, repeats=1, compare=False, **options)
 
-    assert score() > 0.85
-    assert score(groups=groups) < 0.68
+    ungrouped = scored()
+    assert ungrouped.balanced_accuracy > 0.85
+    assert "taking all specimens as independent" in str(ungrouped)
+    for result in (scored(groups=groups), scored(individuals=groups)):
+        assert result.balanced_accuracy < 0.68
+        assert result.interval[0] < 0.5 < result.interval[1]
+
+
+def test_replicates_that_fare_differently_still_count_as_one_specimen():
+    # First replicates lie among their own class, and second ones between members of the other.
+    X, individuals = numbered(80), np.arange(80) % 40
+    y = np.repeat(["a", "b"], 20)[individuals]
+    X[40:, 0, 0] = 100 + np.arange(40).reshape(20, 2).T.ravel()
+    as_individuals, as_groups = (
+        evaluate(Recorder(), X, y, cv="loo", **{name: individuals}) for name in ("individuals", "groups")
+    )
+    assert as_individuals.balanced_accuracy == as_groups.balanced_accuracy
+    assert np.ptp(as_individuals.interval) > 1.1 * np.ptp(as_groups.interval)
 
 
 @pytest.mark.parametrize("cv", [3, "loo", "logo", GroupKFold(3), LeaveOneGroupOut()])
@@ -99,13 +117,26 @@ def test_small_classes_train_but_are_not_scored():
         result = evaluate(nearest_neighbour(), X, y.tolist(), groups=groups, repeats=2)
     assert [str(warning.message) for warning in caught] == result.notes
     assert "10 specimens" in result.notes[0]
-    assert result.notes[1].endswith("class 2, class 3.")
+    assert "unknown accuracy: class 2, class 3." in result.notes[1]
+    assert result.notes[1].endswith("leave out their 14 specimens.")
     assert (result.chance, result.unlabelled) == (0.5, 10)
+    assert "chance among the 2 scored classes is 50.0%" in str(result)
+    assert "24 held-out specimens in 2 of the 4 classes" in str(result)
     assert set(result.predictions["specimen"]) == set(range(24))
     assert result.confusion.columns.tolist() == ["class 0", "class 1", "class 2"]
     assert result.confusion.loc["class 0", "class 2"] >= 2
     assert result.balanced_accuracy == pytest.approx(result.recall.mean())
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["scored_specimens"] == 24
+
+
+def test_chance_is_the_most_that_guessing_gets_when_some_classes_are_unscored():
+    y = [*"ab" * 12, "c"]
+    with pytest.warns(DataWarning, match="Too small"):
+        results = [
+            evaluate(DummyClassifier(strategy="constant", constant=name), numbered(25), y, repeats=1)
+            for name in "abc"
+        ]
+    assert [result.balanced_accuracy for result in results] == [results[0].chance, 0.5, 0]
 
 
 def test_a_small_class_leaves_training_with_its_group():
@@ -120,6 +151,7 @@ def test_a_small_class_leaves_training_with_its_group():
     [
         ({"groups": ["x", "y"] * 6}, "merely repeat the label"),
         ({"groups": [*range(11), None]}, "specimen 12 is missing"),
+        ({"groups": [*"abcdefghijk", " "]}, "specimen 12 is missing"),
         ({"individuals": [0, 1, 2, 3] * 3}, "at least three specimens"),
         ({"y": ["a"] * 12}, "only one class"),
         ({"y": [None] * 12}, "no specimen has a label"),

@@ -15,15 +15,16 @@ def discriminant():
     return make_pipeline(GeneralizedProcrustes(output="tangent"), lda)
 
 
-@pytest.mark.parametrize("dimensions", [2, 3])
-def test_the_informative_landmarks_are_found(dimensions):
+@pytest.mark.parametrize(("dimensions", "method"), [(2, "ensemble"), (3, "lda")])
+def test_the_informative_landmarks_are_found(dimensions, method):
     faces = pinocchio_faces(40, classes=3, dimensions=dimensions)
-    selection = select_landmarks(discriminant(), faces.specimens.coordinates, faces.labels, cv=3)
+    model = ShapeClassifier(method=method)
+    selection = select_landmarks(model, faces.specimens.coordinates, faces.labels, cv=3, n_jobs=1)
     ranking, informative = selection.ranking, {index + 1 for index in faces.informative}
     assert informative <= set(ranking["landmark"][:4])
     assert set(ranking["landmark"][ranking["high"] < 0]) == informative
     assert selection.enough <= 8
-    assert "relies on landmark" in str(selection)
+    assert "relies on landmarks {}, {}: without any one".format(*sorted(informative)) in str(selection)
 
 
 def test_noise_scores_at_chance_however_few_landmarks_are_chosen():

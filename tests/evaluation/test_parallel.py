@@ -2,14 +2,16 @@ import logging
 import os
 import socket
 import sys
+from functools import partial
 
 import pandas as pd
 import pytest
 from support import classes_of_shapes
-from toy_models import Fatal, numbered, report
+from toy_models import Fatal, report
 
 from shapelearn import InputError, ShapeClassifier, evaluate
 from shapelearn._evaluation import cluster, parallel
+from shapelearn._evaluation.landmark_selection import select_landmarks
 from shapelearn._evaluation.parallel import Workers
 
 
@@ -54,9 +56,19 @@ def test_tasks_run_elsewhere_on_one_thread_and_warn_once(elsewhere):
 
 def test_results_are_those_of_a_serial_run(elsewhere):
     X, y = classes_of_shapes(per_class=8, classes=2, gap=0.04)
-    options = {"cv": 2, "repeats": 1, "permutations": 2, "compare": False}
+    options = {"groups": [row // 2 for row in range(16)], "cv": 2, "repeats": 1, "permutations": 2}
     serial = evaluate(ShapeClassifier(), X, y, n_jobs=1, **options)
     assert_same(evaluate(ShapeClassifier(), X, y, **elsewhere, **options), serial)
+
+
+def test_landmarks_are_selected_as_in_a_serial_run(elsewhere):
+    X, y = classes_of_shapes(per_class=8, classes=2, landmarks=4, gap=0.04)
+    serial, other = (
+        select_landmarks(ShapeClassifier(method="lda"), X, y, cv=2, **where)
+        for where in ({"n_jobs": 1}, elsewhere)
+    )
+    pd.testing.assert_frame_equal(other.curve, serial.curve, check_exact=True)
+    pd.testing.assert_frame_equal(other.ranking, serial.ranking, check_exact=True)
 
 
 @pytest.mark.parametrize(("patience", "all_here"), [(60, True), (0, False)])
@@ -75,9 +87,12 @@ def test_a_task_s_error_arrives_as_it_was(elsewhere):
 
 
 def test_a_worker_killed_mid_run_changes_nothing(scheduler, tmp_path):
-    model, X, y = Fatal(tmp_path / "died", os.getpid()), numbered(30), list("aaabbb") * 5
-    assert_same(evaluate(model, X, y, scheduler=scheduler), evaluate(model, X, y, n_jobs=1))
-    assert model.marker.exists()
+    # The rival's folds alternate with the classifier's, whose tasks are lost with the worker.
+    fatal = Fatal(tmp_path / "died", os.getpid())
+    X, y = classes_of_shapes(per_class=8, classes=2, gap=0.04)
+    run = partial(evaluate, ShapeClassifier(), X, y, cv=4, repeats=1, compare={"fatal": fatal})
+    assert_same(run(scheduler=scheduler), run(n_jobs=1))
+    assert fatal.marker.exists()
 
 
 def test_a_scheduler_that_is_not_there(monkeypatch):
@@ -87,7 +102,7 @@ def test_a_scheduler_that_is_not_there(monkeypatch):
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         with pytest.raises(InputError, match=f"No Dask scheduler answers at '{address}'"):
-            Workers(scheduler=address).map(report, [1], "")
+            evaluate(ShapeClassifier(), *classes_of_shapes(), scheduler=address)
 
 
 def test_a_scheduler_without_workers(monkeypatch):

@@ -32,6 +32,11 @@ class Design:
     def labelled(self) -> Array:
         return np.flatnonzero(self.codes != ABSENT)
 
+    @property
+    def specimens(self) -> Array:
+        """Codes that replicates share, so that they count once."""
+        return np.arange(len(self.codes)) if self.individuals is None else self.individuals
+
     def count_in_classes(self, members: Array) -> Array:
         """How many distinct members, such as units, each class has."""
         return np.bincount(cells(self.codes[self.labelled], members[self.labelled])[0])
@@ -39,8 +44,7 @@ class Design:
 
 def make_design(count: int, y: ArrayLike, groups: ArrayLike | None, individuals: ArrayLike | None) -> Design:
     labels = _column(y, count, "y")
-    blank = labels.isna() | labels.isin([text for text in labels.unique() if _is_blank(text)])
-    rows = np.flatnonzero(~blank)
+    rows = np.flatnonzero(~_missing(labels))
     if not rows.size:
         raise InputError("y: no specimen has a label.")
     classes, codes = encode_labels(labels.iloc[rows].infer_objects().to_numpy(), len(rows))
@@ -61,8 +65,9 @@ def make_design(count: int, y: ArrayLike, groups: ArrayLike | None, individuals:
     )
 
 
-def _is_blank(label: object) -> bool:
-    return isinstance(label, str) and not label.strip()
+def _missing(column: pd.Series) -> pd.Series:
+    blanks = [text for text in column.unique() if isinstance(text, str) and not text.strip()]
+    return column.isna() | column.isin(blanks)
 
 
 def _column(values: ArrayLike, count: int, name: str) -> pd.Series:
@@ -77,8 +82,8 @@ def _codes(values: ArrayLike | None, count: int, rows: Array, name: str) -> Arra
     if values is None:
         return None
     column = _column(values, count, name).iloc[rows]
-    if column.isna().any():
-        raise InputError(f"{name}: the value for {specimen_name(rows[column.isna().argmax()])} is missing.")
+    if (missing := _missing(column)).any():
+        raise InputError(f"{name}: the value for {specimen_name(rows[missing.argmax()])} is missing.")
     return encode(column.infer_objects().to_numpy(), len(rows), name)[1]
 
 
@@ -91,8 +96,7 @@ def validatable_classes(design: Design) -> Array:
             "out would leave nothing to learn its class from. Group by what is sampled several times in a "
             "class (individual, colony, site), or give no groups."
         )
-    specimens = np.arange(len(design.codes)) if design.individuals is None else design.individuals
-    large = (units > 1) & (design.count_in_classes(specimens) >= _FEWEST_SPECIMENS)
+    large = (units > 1) & (design.count_in_classes(design.specimens) >= _FEWEST_SPECIMENS)
     if large.sum() < 2:
         raise InputError(
             "Validation needs two classes that each have at least three specimens"
@@ -108,10 +112,10 @@ def omissions(design: Design, scored: Array) -> list[str]:
     if unlabelled := len(design.codes) - len(design.labelled):
         notes.append(f"Left out for want of a label: {counted(unlabelled, 'specimen')}.")
     if not scored.all():
-        small = design.classes[~scored]
+        small, count = design.classes[~scored], np.count_nonzero(~scored[design.codes[design.labelled]])
         notes.append(
             f"Too small to validate (one or two specimens{', or a single group' if design.grouped else ''}), "
-            f"so kept in training but left out of the scores and the chance level: "
-            f"{listed(small, len(small))}."
+            f"so of unknown accuracy: {listed(small, len(small))}. Such classes stay in training and can "
+            f"attract errors, but the scores leave out their {counted(int(count), 'specimen')}."
         )
     return notes

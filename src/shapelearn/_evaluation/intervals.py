@@ -19,7 +19,7 @@ _SHARED_TRAINING_PAIRED = 1.8
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """The class, the specimen and the group behind each prediction. A specimen recurs in each repeat."""
+    """The class, the specimen and the group behind each prediction. Repeats and replicates recur."""
 
     codes: Array
     specimens: Array

@@ -17,6 +17,7 @@ from shapelearn._types import Array
 
 # Up to so many specimens, so many repeats: the luck of one split matters less as they grow.
 _DEFAULT_REPEATS = ((300, 5), (1000, 3), (2000, 2))
+_UNGROUPED = ", taking all specimens as independent"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,10 @@ class Fold:
     def train(self, design: Design) -> Array:
         rows = design.labelled if self.allowed is None else self.allowed
         return np.asarray(rows[~np.isin(design.units[rows], design.units[self.test])])
+
+
+def tested_rows(folds: Sequence[Fold]) -> Array:
+    return np.concatenate([fold.test for fold in folds])
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +98,9 @@ class Plan:
 
     def describe(self, design: Design, folds: Sequence[Fold]) -> str:
         units = len(np.unique(design.units[self.scored_rows(design)]))
+        whole = f", keeping each of {units:,} groups whole" if design.grouped else _UNGROUPED
         if isinstance(self.cv, str):
-            return f"leave-one-group-out over {units:,} groups" if design.grouped else "leave-one-out"
-        whole = f", keeping each of {units:,} groups whole" if design.grouped else ""
+            return f"leave-one-group-out over {units:,} groups" if design.grouped else f"leave-one-out{whole}"
         if not isinstance(self.cv, int):
             name = type(self.cv).__name__
             return f"{counted(len(folds), 'fold')} {'as given' if name[0] == '_' else f'from {name}'}{whole}"

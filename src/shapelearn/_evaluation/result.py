@@ -26,7 +26,8 @@ class Evaluation:
         The share of specimens identified correctly.
     accuracy_interval : (float, float)
     chance : float
-        The balanced accuracy of guessing: one over the number of `classes`.
+        One over the number of `classes`: the best balanced accuracy that guessing can expect. A guess that
+        also names unscored classes does worse.
     recall : pandas.Series
         For each of `classes`, the share of its specimens identified correctly.
     confusion : pandas.DataFrame
@@ -128,7 +129,8 @@ class LandmarkSelection:
         held-out balanced accuracy without that landmark alone, minus that with all; `low` and `high` are its
         interval.
     enough : int
-        The fewest landmarks on the curve that, like all larger sets, lose at most two points.
+        The fewest landmarks on the curve that, like all larger sets, lose at most two points. It is read
+        off the curve, so the score at that point is a little optimistic.
     chance : float
     notes : list of str
     """

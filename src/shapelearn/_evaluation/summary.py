@@ -7,7 +7,7 @@ import pandas as pd
 
 from shapelearn._errors import counted, listed
 from shapelearn._evaluation.comparisons import comparison_table
-from shapelearn._evaluation.plan import Fold
+from shapelearn._evaluation.plan import Fold, tested_rows
 from shapelearn._evaluation.result import Evaluation
 from shapelearn._evaluation.trial import UNCLASSIFIED, Trial
 from shapelearn._types import Array
@@ -30,10 +30,10 @@ def summarise(
     correct = predicted == balanced.codes
     confusion = _confusion(design.classes, scored, balanced.codes, predicted)
     calibration, calibration_error = _calibration(probabilities, correct)
-    lengths = [len(fold.test) for fold in folds]
+    tested, lengths = tested_rows(folds), [len(fold.test) for fold in folds]
     predictions = pd.DataFrame(
         {
-            "specimen": balanced.specimens,
+            "specimen": tested,
             "repeat": np.repeat([fold.repeat for fold in folds], lengths),
             "fold": np.repeat([fold.number for fold in folds], lengths),
             "label": design.classes[balanced.codes],
@@ -62,7 +62,7 @@ def summarise(
         scheme=trial.plan.describe(design, folds),
         unscored_classes=design.classes[~scored].tolist(),
         unlabelled=len(design.codes) - len(design.labelled),
-        notes=[*notes, *_caveats(trial, balanced.specimens, predicted)],
+        notes=[*notes, *_caveats(trial, tested, predicted)],
     )
 
 

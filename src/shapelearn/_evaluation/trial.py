@@ -15,7 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 from shapelearn._errors import InputError, warn
 from shapelearn._evaluation.design import ABSENT, Design, make_design, omissions, validatable_classes
 from shapelearn._evaluation.intervals import Sample
-from shapelearn._evaluation.plan import Fold, Plan, make_plan
+from shapelearn._evaluation.plan import Fold, Plan, make_plan, tested_rows
 from shapelearn._evaluation.routing import fitted
 from shapelearn._folds.splitters import Split
 from shapelearn._learning.classifier import ShapeClassifier
@@ -80,8 +80,8 @@ class Trial:
         return train[self.usable[train]], fold.test[self.usable[fold.test]]
 
     def sample(self, folds: Sequence[Fold], *, balanced: bool = True) -> Sample:
-        rows = np.concatenate([fold.test for fold in folds])
-        return Sample(self.design.codes[rows], rows, self.design.units[rows], balanced)
+        design, rows = self.design, tested_rows(folds)
+        return Sample(design.codes[rows], design.specimens[rows], design.units[rows], balanced)
 
     def _sizes_for(self, model: Any, rows: Array) -> dict[str, Array]:
         return {"sizes": self.sizes[rows]} if self.sizes is not None and _uses_sizes(model) else {}

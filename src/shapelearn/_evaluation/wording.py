@@ -12,15 +12,20 @@ if TYPE_CHECKING:
 
 _WIDTH = 100
 _CONFUSIONS_PER_CLASS = 3
+_RECALL = "Recall is the share of a class that was identified correctly; balanced accuracy is its mean."
 
 
 def describe(result: "Evaluation") -> str:
+    scored, unscored = len(result.classes), len(result.unscored_classes)
+    commonest = result.predictions["label"].value_counts(normalize=True).max()
     lines = [
         f"Balanced accuracy {_with_interval(result.balanced_accuracy, result.interval)}; "
-        f"chance is {result.chance:.1%}.",
-        f"Plain accuracy {_with_interval(result.accuracy, result.accuracy_interval)}.",
+        f"chance{f' among the {scored} scored classes' if unscored else ''} is {result.chance:.1%}.",
+        f"Plain accuracy {_with_interval(result.accuracy, result.accuracy_interval)}; "
+        f"always naming the largest class gives {commonest:.1%}.",
         f"From {counted(result.predictions['specimen'].nunique(), 'held-out specimen')} in "
-        f"{len(result.classes)} classes: {result.scheme}.",
+        f"{scored}{f' of the {scored + unscored}' if unscored else ''} classes.",
+        f"Folds: {result.scheme}.",
     ]
     if result.interval[0] <= result.chance:
         lines.append("The interval does not rise above chance: these data do not show that it can be beaten.")
@@ -33,7 +38,12 @@ def describe(result: "Evaluation") -> str:
             f"Stated probabilities are {100 * result.calibration_error:.1f} points from the observed "
             "accuracy, on average."
         )
-    sections = [lines, _confusion_lines(result), list(result.comparisons["sentence"]), result.notes]
+    sections = [
+        lines,
+        [_RECALL, *_confusion_lines(result)],
+        list(result.comparisons["sentence"]),
+        result.notes,
+    ]
     return "\n\n".join("\n".join(section) for section in sections if section)
 
 
@@ -51,13 +61,21 @@ def describe_selection(selection: "LandmarkSelection") -> str:
         lines.append(f"Keeping only the best {curve.index[1]} already loses more than two points.")
     else:
         best = listed(sorted(ranking["landmark"][: selection.enough]), selection.enough)
-        lines.append(f"The best {selection.enough} give {score(selection.enough)}. They are: {best}.")
+        lines += [
+            f"The best {selection.enough}, chosen anew in each fold, give {score(selection.enough)}.",
+            f"Chosen on all specimens, they are: {best}.",
+        ]
     needed = ranking["landmark"][ranking["high"] < 0]
-    lines.append(
-        f"The classifier relies on landmark {listed(needed, 20)}: without it, accuracy falls beyond noise."
-        if len(needed)
-        else "No landmark is shown to be indispensable: the loss from dropping any one is within noise."
-    )
+    if needed.empty:
+        lines.append(
+            "No landmark is shown to be indispensable: the loss from dropping any one is within noise."
+        )
+    else:
+        plural, which = ("s", "any one of them") if len(needed) > 1 else ("", "it")
+        lines.append(
+            f"The classifier relies on landmark{plural} {listed(sorted(needed), len(needed))}: "
+            f"without {which}, accuracy falls beyond noise."
+        )
     return "\n".join([*lines, *selection.notes])
 
 
@@ -80,7 +98,8 @@ def _confusion_lines(result: "Evaluation") -> list[str]:
     if len(matrix[0]) <= _WIDTH:
         averaged = ", averaged over the repeats" if result.repeats > 1 else ""
         return [f"True classes in rows, identifications in columns{averaged}:", *matrix]
-    mistakes = ["most often taken for", *(_mistakes(counts.iloc[row], row) for row in range(len(true)))]
+    mistakes = [_mistakes(counts.iloc[row], row) for row in range(len(true))]
+    mistakes.insert(0, "most often taken for" if any(mistakes) else "")
     return [f"{line}  {words}".rstrip() for line, words in zip(_aligned(leading), mistakes, strict=True)]
 
 
