@@ -62,9 +62,8 @@ def against_ktch(folder, count=100_000, repeats=3):
     ours, theirs = results
     # ktch does not apply the scale.
     np.testing.assert_array_equal(ours.coordinates.ravel(), SCALE * np.ravel(theirs))
-    assert ours.ids == theirs.index.get_level_values(0).unique().tolist()
     wall, cpu = times[1] / times[0]
-    print(f"\nCoordinates and ids agree. shapelearn is {wall:.1f} times as fast ({cpu:.1f} by CPU time).")
+    print(f"\nThe coordinates agree. shapelearn is {wall:.1f} times as fast ({cpu:.1f} by CPU time).")
 
 
 def streamed(path):

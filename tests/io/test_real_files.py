@@ -1,9 +1,11 @@
 """Every row of the manifest of real files, and the jobs that use them."""
 
 import csv
+import json
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import SHARED, shared
 
@@ -26,6 +28,11 @@ def quietly(name, **options):
         return read(real(name), **options)
 
 
+def test_every_real_file_is_in_the_manifest():
+    assert sorted(row["file"] for row in ROWS) == sorted(path.name for path in real("").iterdir())
+
+
+# The two label tables are read by the jobs below.
 @pytest.mark.parametrize("row", [r for r in ROWS if r["landmarks"] != "-"], ids=lambda row: row["file"])
 def test_manifest(row):
     name, options = row["file"], {}
@@ -93,8 +100,31 @@ def test_otoliths_join_by_id_and_name_near_matches():
     assert otoliths.table["LOCALIDADE"].eq("Jaraguá").any()
 
 
+def test_otoliths_are_selected_by_the_folder_of_their_image():
+    options = {"extract": {"genus": "Bairdiella"}, "where": {"genus": "Bairdiella"}}
+    assert len(quietly("tps_otoliths_cp1252.TPS", **options)) == 15
+
+
+def test_skulls_in_mixed_slicer_files(saved, tmp_path):
+    table = pd.read_csv(shared("data/extra/ape_skulls_3d.csv"), index_col="id")
+    for number, (name, (label, *values)) in enumerate(table.iterrows()):
+        system = "LPS" if number % 4 < 2 else "RAS"
+        points = (np.reshape(values, (-1, 3)) * ([-1, -1, 1] if system == "LPS" else 1)).tolist()
+        if number % 2:
+            rows = "".join(f"{n},{x},{y},{z}\n" for n, (x, y, z) in enumerate(points))
+            saved(f"# CoordinateSystem = {system}\n# columns = id,x,y,z\n{rows}", f"{label}/{name}.fcsv")
+        else:
+            markup = {"coordinateSystem": system, "controlPoints": [{"position": p} for p in points]}
+            saved(json.dumps({"markups": [markup]}), f"{label}/{name}.mrk.json")
+    skulls = read(tmp_path)
+    assert sorted(skulls.ids) == sorted(table.index)
+    table = table.loc[skulls.ids]
+    assert list(skulls.table["folder"]) == list(table.pop("label"))
+    np.testing.assert_array_equal(skulls.coordinates.reshape(table.shape), table)
+
+
 def test_a_workbook_that_declares_no_size(saved):
     landmarks = saved("id,x1,y1,x2,y2,x3,y3\n1_0X_PP_04_23_070,0,0,1,0,0,1\n")
-    with pytest.warns(DataWarning, match="Without a specimen"):
+    with pytest.warns(DataWarning, match="Without a specimen: 137 ids"):
         table = read(landmarks, sheet=real("labels_otoliths.xlsx")).table
     assert (table["Pop"][0], table["Sexo"][0]) == ("CN", "-")

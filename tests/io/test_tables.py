@@ -144,6 +144,10 @@ def long_table(header, row, order=range(6)):
         (long_table(" ,Label,Area,X,Y", "{n},{id},0,{p[0]},{p[1]}"), {}, "ba"),
         (long_table(" ,X,Y", "{n},{p[0]},{p[1]}"), {"landmark_count": 3}, "12"),
         (long_table("", "{id} {k} {p[0]} {p[1]}"), {}, "ba"),
+        (long_table(" ,X,Y", "{k},{p[0]},{p[1]}"), {}, "12"),
+        (long_table(",x,y", "{id},{p[0]},{p[1]}"), {}, "ba"),
+        (long_table(" ,Label,X,Y", "{n},{id}:00{n}-01,{p[0]},{p[1]}"), {}, "ba"),
+        (long_table(" ,Label,X,Y", "{n},s:{id},{p[0]},{p[1]}"), {}, ["s:b", "s:a"]),
         (long_table("", "{number} {p[0]} {p[1]}"), {}, "47"),
         (long_table("", "{number} {k} {p[0]} {p[1]}"), {}, "47"),
         (long_table("id,lm,x,y", "{id},{k},{p[0]},{p[1]}").replace("a,2", "a,2.0"), {}, "ba"),
@@ -156,6 +160,25 @@ def test_a_row_per_point(saved, table, options, ids):
     specimens = read(saved(table), **options)
     assert_array_equal(specimens.coordinates, X)
     assert specimens.ids == list(ids)
+
+
+def test_rows_that_a_column_may_group(saved):
+    path = saved(long_table("fish,x,y", "{id},{p[0]},{p[1]}", [0, 3, 1, 4, 2, 5]))
+    with pytest.warns(DataWarning, match="one specimen.*--id-column 'fish'"):
+        read(path)
+    assert_array_equal(read(path, id_column="fish").coordinates, X)
+
+
+def test_a_misspelt_coordinate_column_is_reported(saved):
+    with pytest.warns(DataWarning, match="eye_x lack an x or a y"):
+        read(saved(f"nose_x,nose_y,eye_x,eyey,ear_x,ear_y\n{NUMBERS}"))
+
+
+def test_empty_z_columns(saved):
+    path = saved("x1,y1,z1,x2,y2,z2,x3,y3,z3\n1.5,2,,30,4.25,,5,6,\n")
+    with pytest.warns(DataWarning, match="every landmark lacks a coordinate.*--dimensions 2"):
+        read(path)
+    assert_array_equal(read(path, dimensions=2).coordinates, X[:1])
 
 
 def test_an_absent_row_is_a_missing_landmark(saved):
@@ -176,6 +199,7 @@ def test_an_absent_row_is_a_missing_landmark(saved):
         (HEADER + "a,b,1,2,3,4,5,6,7\n", "expected 8 cells, found 9"),
         (CLEAN.replace("1100.5", '"1,100"'), "'1,100' could mean 1100 or 1.100"),
         ("x1;y1;x2;y2;x3;y3\n1.204;980;3;4;5;6", "'1.204' could mean 1204"),
+        ("x1\ty1\tx2\ty2\n1.204\t980\t3\t4", "'1.204' could mean 1204"),
         (CLEAN.replace("y2", "w2"), "expected one y column for landmark 2"),
         (CLEAN.replace("NA", '"NA'), "line 2: a quotation mark is not closed"),
         (HEADER, "no specimens"),

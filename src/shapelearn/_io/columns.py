@@ -156,6 +156,11 @@ def _paired(header: list[str], options: Options, where: str) -> CoordinateColumn
         _check_numbering(columns, header, [int(key) for key in chosen])
     else:
         columns.names = [spelt[key] for key in chosen]
+    used = {position for landmark in columns.positions for position in landmark}
+    span = range(min(used), max(used))
+    lone = [at for key in found.keys() - pairs for ats in found[key].values() for at in ats]
+    if among := [header[at] for at in sorted(lone) if at in span and at not in used]:
+        columns.notes.append(f"the columns {listed(among)} lack an x or a y, and were read as descriptors")
     if others := sorted(set(pairs) - set(chosen), key=natural_key):
         left_out = listed(header[found[key][axis][0]] for key in others for axis in "xy")
         columns.notes.append(

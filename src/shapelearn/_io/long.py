@@ -35,15 +35,20 @@ def read_long(
     lines = np.array([line for line, _ in rows])
     names = distinct_names(header)
     columns = {
-        names[position]: np.array(grid.texts(cells[:, position]), dtype=object)
-        for position, name in enumerate(header)
-        if name and position not in positions and not (y_axis and name.lower() in _IMAGEJ_MEASURES)
+        name: np.array(grid.texts(cells[:, position]), dtype=object)
+        for position, name in enumerate(names)
+        if position not in positions
     }
-    keys = None
+    keys = []
     if options.id_column is not None:
-        position = column_position(header, options.id_column, "--id-column", str(grid.path))
-        keys = [names[position]]
-        columns[keys[0]] = np.array(grid.texts(cells[:, position]), dtype=object)
+        keys = [names[column_position(header, options.id_column, "--id-column", str(grid.path))]]
+        if keys[0] not in columns:
+            raise InputError(f"{grid.path}: --id-column names {keys[0]!r}, which holds coordinates.")
+    counter = None if header[0] else columns[names[0]]
+    ignored = _ignored(header, names, counter, from_imagej=y_axis is not None) - set(keys)
+    columns = {name: column for name, column in columns.items() if name not in ignored}
+    if y_axis:
+        _part_imagej_labels(columns)
     landmark_column = next((name for name in columns if LANDMARK_COLUMN.fullmatch(squeezed(name))), None)
     keys = keys or _specimen_columns(columns, landmark_column)
     row_ids = ["_".join(parts) for parts in zip(*(columns[key] for key in keys), strict=True)]
@@ -52,16 +57,45 @@ def read_long(
     if "" in row_ids:
         raise InputError(f"{place(grid.path, lines[row_ids.index('')])}: the cell for {keys[0]!r} is empty.")
     ids = list(dict.fromkeys(row_ids)) or None
-    specimen = _codes(row_ids) if keys else _split(grid, lines, columns.get(landmark_column or ""), options)
+    labels = columns.get(landmark_column or "")
+    specimen = _codes(row_ids) if keys else _split(grid, lines, labels, counter, options)
+    if not keys and labels is None and not specimen.any() and not options.landmark_count:
+        _warn_of_groups(grid, columns)
     landmark_column = landmark_column or _naming_column(columns, keys, specimen)
     if landmark_column is None:
         coordinates, landmark_names = _by_order(grid, lines, points, specimen, ids), None
     else:
-        labels = columns[landmark_column]
-        coordinates, landmark_names = _by_name(grid, lines, points, specimen, ids, labels)
+        coordinates, landmark_names = _by_name(grid, lines, points, specimen, ids, columns[landmark_column])
     used = [landmark_column, *(keys if len(keys) == 1 and id_rank(keys[0]) == 2 else [])]
     table = _per_specimen(grid, {name: c for name, c in columns.items() if name not in used}, specimen)
     return batch_of(grid.path, coordinates, ids, table=table, landmark_names=landmark_names, y_axis=y_axis)
+
+
+def _ignored(header: list[str], names: list[str], first: Array | None, from_imagej: bool) -> set[str]:
+    """Measures of points, and unnamed columns other than a first one that repeats a specimen's name."""
+    ignored = {name for name, given in zip(names, header, strict=True) if not given}
+    if first is not None and len(first) > 1 and first[0] == first[1] != "":
+        ignored.remove(names[0])
+    return ignored | {name for name in names if from_imagej and name.lower() in _IMAGEJ_MEASURES}
+
+
+def _part_imagej_labels(columns: dict[str, Array]) -> None:
+    """ImageJ's ROI manager labels each point "image:region"."""
+    labels = columns.get("Label", np.empty(0))
+    if len(labels) and "name" not in columns and all(":" in label for label in labels):
+        images, _, regions = np.array([label.partition(":") for label in labels], dtype=object).T
+        if 3 * len(set(labels)) > len(labels):  # Otherwise the regions are slices, each a specimen.
+            columns.update(Label=images, name=regions)
+
+
+def _warn_of_groups(grid: Grid, columns: dict[str, Array]) -> None:
+    for name, cells in columns.items():
+        if 1 < len(set(cells)) <= len(cells) / 3:
+            warn(
+                f"{grid.path}: all {len(cells):,} points were read as one specimen. If the column {name!r} "
+                f"tells specimens apart, give --id-column {name!r}; if not, --landmark-count {len(cells)}."
+            )
+            return
 
 
 def _codes(cells: Array | list[str]) -> Array:
@@ -105,8 +139,8 @@ def _specimen_columns(columns: dict[str, Array], landmark_column: str | None) ->
     return sorted(even, key=lambda name: -codes[name].max())[:1]
 
 
-def _split(grid: Grid, lines: Array, labels: Array | None, options: Options) -> Array:
-    """Each row's specimen where no column says: by the count given, by repeated names or by blank lines."""
+def _split(grid: Grid, lines: Array, labels: Array | None, counter: Array | None, options: Options) -> Array:
+    """Each row's specimen where no column says: by the count given, by repetition or by blank lines."""
     rows = np.arange(len(lines))
     if options.landmark_count:
         if len(lines) % options.landmark_count:
@@ -119,6 +153,9 @@ def _split(grid: Grid, lines: Array, labels: Array | None, options: Options) -> 
         cycle = len(set(labels))
         is_cyclic = cycle >= 3 and len(labels) % cycle == 0 and (labels == labels[rows % cycle]).all()
         return rows // cycle if is_cyclic else np.zeros_like(rows)
+    starts = np.zeros(1, dtype=bool) if counter is None else counter == counter[0]
+    if 1 < starts.sum() <= len(rows) / 3:  # The row numbers of several tables, pasted together.
+        return np.asarray(np.cumsum(starts) - 1)
     paragraphs = np.cumsum(np.diff(lines, prepend=lines[0]) > 1)
     sizes = np.bincount(paragraphs)
     if sizes.min() == sizes.max() >= 3 or len(sizes) == 1:

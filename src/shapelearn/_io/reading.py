@@ -193,11 +193,13 @@ def _check_selected(
     batches: Iterable[Batch], parts: Iterator[Specimens], masks: list[Array], options: Options
 ) -> bool:
     """Raise or warn about the selected specimens, and say whether they all have a scale."""
+    has_points = False
     unscaled, examples, total = 0, list[str](), sum(int(keep.sum()) for keep in masks)
     for batch, part, keep in zip(batches, parts, masks, strict=True):
         for row, fault in batch.faults.items():
             if keep[row]:
                 raise InputError(f"{fault} Mend it, or leave it out with --exclude {part.ids[row]!r}.")
+        has_points = has_points or not np.isnan(part.coordinates).any(axis=2).all()
         lacking = np.flatnonzero(keep if part.scales is None else keep & np.isnan(part.scales))
         unscaled += len(lacking)
         examples += [part.ids[row] for row in lacking[: 3 - len(examples)]]
@@ -213,6 +215,9 @@ def _check_selected(
         if not any(batch.specimens.curves for batch in batches):
             raise InputError(f"{part.source}: holds no landmarks.")
         warn(f"{part.source}: has no fixed landmarks, only curves; --curve-points N uses the traced points.")
+    elif not has_points:
+        hint = " If the z columns are empty, give --dimensions 2." if dimensions == 3 else ""
+        warn(f"{part.source}: every landmark lacks a coordinate, and so is missing.{hint}")
     if 0 < unscaled < total:
         warn(
             f"{part.source}: {unscaled:,} of {total:,} specimens have no scale (such as {listed(examples)}), "

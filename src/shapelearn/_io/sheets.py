@@ -128,19 +128,22 @@ def _best_match(
         raise _no_match(path, tables[0], first, keys, options)
     key, table, column = best[3]
     for weight, rank, _, (other_key, other_table, other) in candidates:
-        is_rival = other_key == key and other_table is table and rank >= best[1] and 2 * weight > best[0]
-        if is_rival and any(
-            a and b and stem(a) != stem(b) for a, b in zip(table[column], table[other], strict=True)
-        ):
-            raise InputError(
-                f"{path}: the columns {column!r} and {other!r} both name specimens, but not the same ones. "
-                "Choose one with --sheet-id."
-            )
+        if other_key == key and other_table is table and rank >= best[1] and 2 * weight > best[0]:
+            _check_agreement(path, table, column, other)
     if np.isin(hashes([column, stem(column)]), prints[key]).any():
         raise InputError(
             f"{path}: expected a header row that names the columns, found the specimen {column!r}."
         )
     return key, table, column
+
+
+def _check_agreement(path: Path, table: Columns, column: str, rival: str) -> None:
+    pairs = zip(table[column], table[rival], strict=True)
+    if column != rival and any(one and other and stem(one) != stem(other) for one, other in pairs):
+        raise InputError(
+            f"{path}: the columns {column!r} and {rival!r} both name specimens, but not the same ones. "
+            "Choose one with --sheet-id."
+        )
 
 
 def _id_candidates(path: Path, table: Columns, options: Options) -> list[str]:

@@ -106,14 +106,14 @@ class _Records:
         self.ids = self.fields.pop("id", np.full(self.count, "", dtype=object))
         for record, entry in enumerate(np.flatnonzero(self.opens).tolist()):
             if not self.values[entry].isdigit():  # Some programs put the id after the count.
-                self.values[entry], name, *_ = *self.values[entry].split(None, 1), "", ""
+                self.values[entry], name = [*str(self.values[entry]).split(None, 1), "", ""][:2]
                 self.ids[record] = self.ids[record] or name
 
     def has(self, *keys: str) -> Array:
         return np.asarray(np.array([key in keys for key in self.keys])[self.codes])
 
     def text(self, chosen: Array) -> bytes:
-        return self.bytes[np.repeat(chosen, self.lengths)].tobytes()
+        return bytes(self.bytes[np.repeat(chosen, self.lengths)])
 
     def lines(self, chosen: Array) -> list[str]:
         return self.text(chosen).decode().split("\n")[:-1]
@@ -192,7 +192,13 @@ def _batch(records: _Records, sizes: Array, points: Array, landmarks: int, unusa
             curves[record].append(points[start : start + size])
     table, scales = text_table(_columns(records)), _scales(records, unusable)
     batch = batch_of(
-        records.path, coordinates, records.ids, table=table, scales=scales, curves=curves, y_axis="up"
+        records.path,
+        coordinates,
+        records.ids.tolist(),
+        table=table,
+        scales=scales,
+        curves=curves,
+        y_axis="up",
     )
     return Batch(batch.specimens, ["image"], is_tps=True, faults=faults)
 

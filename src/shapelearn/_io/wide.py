@@ -107,9 +107,12 @@ def numbers_in(
 
     chosen = cells[:, positions]
     numbers = to_numbers(chosen, locate)
-    if grid.delimiter == ";":
-        # Here a point may separate thousands. This refuses a sample that leaves it open.
-        with_thousands_mark([cell.strip() for cell in chosen.flat[:20_000]], locate)
+    if grid.delimiter in (";", "\t"):
+        # Here a point may separate thousands. This refuses a sample that leaves it open. Tabs usually come
+        # with decimal points, so there only numbers like 1.204 beside 980 count, and not 178.443.
+        sample = [cell.strip() for cell in chosen.flat[:20_000]]
+        if grid.delimiter == ";" or all(len(cell) == 5 for cell in sample if "." in cell):
+            with_thousands_mark(sample, locate)
     return numbers
 
 
