@@ -51,7 +51,7 @@ def diagonal_objective(
     if X.shape[1] > len(_columns(X)):
         basis = span(U)
         value, gradient = _log_ratio(transformed(U, basis), counts, exact)
-        diagonal = np.vecdot(basis, gradient @ basis, axis=0)
+        diagonal = np.vecdot(basis.T, (gradient @ basis).T)
     else:
         value, gradient = _log_ratio(U, counts, exact)
         diagonal = gradient.diagonal()
