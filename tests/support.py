@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from scipy.stats import special_ortho_group
 
+from shapelearn import Specimens
+
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "examples" / "data"
 DATA = ROOT / "tests" / "data"
@@ -45,3 +47,9 @@ def classes_of_shapes(*, per_class=20, classes=3, landmarks=7, dimensions=2, gap
     codes = np.repeat(np.arange(classes), per_class)
     X = means[codes] + noise * rng.normal(size=(len(codes), landmarks, dimensions))
     return moved(X, rng), np.array([f"class {code}" for code in codes])
+
+
+def specimens_of(X, y, **fields):
+    """Specimens s0, s1, ... with the column "label". `table` adds columns; other fields are passed on."""
+    table = {"label": y, **fields.pop("table", {})}
+    return Specimens(X, [f"s{row}" for row in range(len(X))], table, **fields)

@@ -87,14 +87,15 @@ class Workshop:
         coefficients = whitener.transposed(whitened).T
         return Discriminant(Linear(coefficients, -centre @ coefficients - np.sum(whitened**2, axis=1) / 2))
 
-    def procrustes_space(self, factor: Shrunk | None, *, tangent: bool = False) -> ProcrustesSpace:
+    def procrustes_space(self, factor: Shrunk | None) -> ProcrustesSpace:
         U, log_sizes = self.training.preshapes, self.training.log_sizes
         pole = self.pole if factor is None else mapped_preshapes(self.pole[None], factor)[0]
         weight = 0.0
         if log_sizes is not None and log_sizes.var() > 0:
             spread = shapes_at(pole, U if factor is None else mapped_preshapes(U, factor), None).features
             weight = float(np.sqrt(_SIZE_SHARE * max(spread.var(axis=0).sum(), 1e-12) / log_sizes.var()))
-        return ProcrustesSpace(factor, pole if tangent else None, weight)
+        # In 3D a Gaussian of the Procrustes distance is not positive definite; in the tangent plane it is.
+        return ProcrustesSpace(factor, pole if U.shape[2] == 3 else None, weight)
 
     def span_space(self, shrinkage: float) -> SpanSpace:
         pairs = spanning_pairs(self.pole)
@@ -139,8 +140,7 @@ class Workshop:
 def _ensemble(workshop: Workshop) -> list[Member]:
     U, _, codes, individuals = workshop.training
     local = workshop.local(smoothness=0)
-    # In 3D a Gaussian of the Procrustes distance is not positive definite; in the tangent plane it is.
-    learnt = workshop.procrustes_space(whitening_map(U, codes, individuals), tangent=U.shape[2] == 3)
+    learnt = workshop.procrustes_space(whitening_map(U, codes, individuals))
     return [
         workshop.discriminant(local.whitener()),
         workshop.discriminant(workshop.local(smoothness=0.5).whitener(0.9)),

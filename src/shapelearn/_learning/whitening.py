@@ -85,8 +85,8 @@ def mapped_preshapes(U: Array, factor: Shrunk) -> Array:
 
 def metric_matrix(factor: Shrunk) -> Array:
     """Q = A*A, blind to translation and with a mean eigenvalue of 1."""
-    landmarks = len(factor.basis)
-    Q = (factor.basis * ((1 + factor.gains) ** 2 - 1)) @ factor.basis.conj().T
+    landmarks, basis = len(factor.basis), factor.basis - factor.basis.mean(axis=0)
+    Q = (basis * ((1 + factor.gains) ** 2 - 1)) @ basis.conj().T
     Q += np.eye(landmarks) - 1 / landmarks
     return np.asarray((Q + Q.conj().T) * ((landmarks - 1) / (2 * np.trace(Q).real)))
 

@@ -1,0 +1,158 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import classes_of_shapes, load, moved, specimens_of
+
+import shapelearn as sl
+from shapelearn._workflow.predicting import predict_batches
+from shapelearn._workflow.tally import Tally
+
+NAMES = ["nose", "chin", "ear", "eye", "brow", "lip", "nape"]
+X, Y = classes_of_shapes(per_class=40, gap=0.05)
+REFERENCE = specimens_of(X[::2], Y[::2], landmark_names=NAMES, scales=np.ones(60), y_axis="up")
+NEW = specimens_of(X[1::2], Y[1::2], landmark_names=NAMES, table={"colony": np.arange(60) // 4})
+
+
+def trained(specimens=REFERENCE, **options):
+    return sl.train(specimens, "label", method="lda", cv=2, repeats=1, compare=False, **options).model
+
+
+@pytest.fixture(scope="module")
+def model():
+    return trained()
+
+
+def test_the_table_has_the_fixed_columns_and_the_classifiers_answers(model):
+    table = sl.predict(model, NEW, label="label")
+    assert list(table)[:5] == ["id", "label", "probability", "typicality", "verdict"]
+    assert table["label"].tolist() == model.predict(NEW.coordinates).tolist()
+    assert table["correct"].tolist() == (table["label"] == Y[1::2]).tolist()
+    nearest = sl.procrustes_distances(NEW.coordinates[:1], REFERENCE.coordinates)[0].argsort()[:3]
+    assert table["nearest"][0] == "; ".join(REFERENCE[nearest].ids)
+
+
+def test_batches_give_the_same_table(model):
+    for group in None, "colony":
+        parts = predict_batches(model, [NEW[:7], NEW[7:30], NEW[30:]], "label", group, None)
+        whole = sl.predict(model, NEW, label="label", group=group)
+        pd.testing.assert_frame_equal(pd.concat(parts, ignore_index=True), whole)
+
+
+def test_the_models_own_specimens_are_recognised_in_any_pose_and_under_any_name(model):
+    mixed = np.concatenate(
+        [NEW.coordinates[:2], moved(REFERENCE.coordinates[8:10], np.random.default_rng(0))]
+    )
+    with pytest.warns(
+        sl.DataWarning, match=r"2 of 4 specimens \(such as 3, 4\) are the model's own reference"
+    ):
+        notes = sl.predict(model, sl.Specimens(mixed))["note"]
+    assert notes.tolist() == ["", "", *(f"the model's own reference specimen s{row}" for row in (8, 9))]
+
+
+def test_landmarks_are_matched_by_name_and_y_by_its_direction(model):
+    expected = sl.predict(model, NEW)
+    backwards = replace(NEW, coordinates=NEW.coordinates[:, ::-1], landmark_names=NAMES[::-1])
+    pd.testing.assert_frame_equal(sl.predict(model, backwards), expected)
+    with pytest.warns(sl.DataWarning, match="negated"):
+        found = sl.predict(model, replace(NEW, coordinates=NEW.coordinates * [1, -1], y_axis="down"))
+    pd.testing.assert_frame_equal(found, expected)
+
+
+def test_new_specimens_need_only_the_landmarks_that_the_model_uses():
+    model, kept = trained(landmarks=[0, 2, 3, 6]), [0, 2, 3, 6]
+    with pytest.warns(sl.DataWarning, match="subset: 1, 3, 4, 7"):
+        found = sl.predict(model, replace(NEW, coordinates=NEW.coordinates[:, kept], landmark_names=None))
+    pd.testing.assert_frame_equal(found, sl.predict(model, NEW))
+
+
+@pytest.mark.parametrize("shape", [{"landmarks": 8}, {"dimensions": 3}])
+def test_other_landmarks_are_refused(model, shape):
+    with pytest.raises(sl.InputError, match=r"new\.csv: specimen 's0' has .* trained on 7 in 2D"):
+        sl.predict(model, specimens_of(*classes_of_shapes(**shape), source="new.csv"))
+
+
+def test_bad_specimens_get_rows_that_say_so(model, tmp_path):
+    damaged = NEW.coordinates[:4].copy()
+    damaged[0, 2:], damaged[1], damaged[2, 0] = np.nan, 1, np.nan
+    with pytest.warns(sl.DataWarning, match="2 of 4 specimens .* could not be classified"):
+        table = sl.predict(model, sl.Specimens(damaged), report=tmp_path / "page.html")
+    assert (table["label"] == "").tolist() == [True, True, False, False]
+    assert table["landmarks_used"].tolist() == [0, 0, 6, 7]
+    assert "it has 2 landmarks" in (tmp_path / "page.html").read_text()
+
+
+def test_a_mirrored_new_specimen_is_warned_of(model):
+    with pytest.warns(sl.DataWarning, match="'s0': probably a mirror image"):
+        table = sl.predict(model, replace(NEW[:1], coordinates=NEW.coordinates[:1] * [-1, 1]))
+    assert table["verdict"].tolist() == ["unknown"]
+
+
+def test_a_group_gets_one_verdict_which_is_right_more_often(model):
+    single, grouped = (sl.predict(model, NEW, label="label", group=group) for group in (None, "colony"))
+    assert grouped["id"].tolist() == [*map(str, range(15))]
+    assert (grouped["specimens"] == 4).all()
+    assert grouped["correct"].mean() > single["correct"].mean()
+    with pytest.warns(sl.DataWarning, match="several known labels"):
+        mixed = sl.predict(
+            model, specimens_of(X[1::2], Y[1::2], table={"all": ["a"] * 60}), label="label", group="all"
+        )
+    assert mixed["correct"].isna().all()
+
+
+@pytest.mark.parametrize("option", ["size", "remove_allometry"])
+def test_a_model_that_depends_on_size_refuses_unscaled_specimens(option):
+    model = trained(**{option: True})
+    for scales in np.full(60, np.nan), np.r_[np.nan, np.ones(59)]:
+        with pytest.raises(sl.InputError, match=r"no scale for .*s0"):
+            sl.predict(model, replace(NEW, scales=scales))
+    assert len(sl.predict(model, replace(NEW, scales=np.ones(60)))) == 60
+
+
+def test_a_measured_size_is_read_from_the_same_column():
+    X, y = load("gorilla")
+    lengths = [f"{size:.2f}".replace(".", ",") for size in sl.centroid_sizes(X)]
+    specimens = specimens_of(moved(X, np.random.default_rng(0)), y, table={"length": lengths})
+    model, new = trained(specimens[::2], size_column="length"), specimens[1::2]
+    expected = model.predict_proba(new.coordinates, sl.centroid_sizes(X[1::2]).round(2)).max(axis=1)
+    np.testing.assert_allclose(sl.predict(model, new)["probability"], expected)
+    with pytest.raises(sl.InputError, match="no column 'length'"):
+        sl.predict(model, sl.Specimens(new.coordinates))
+
+
+@pytest.mark.filterwarnings("ignore::shapelearn.DataWarning")
+def test_traced_curves_are_resampled_as_in_training(tmp_path):
+    rng = np.random.default_rng(0)
+
+    def arches(count):
+        heights = 1 + 0.3 * (np.arange(count) % 2) + rng.normal(0, 0.03, count)
+        angles = [np.linspace(0, np.pi, rng.integers(15, 40)) for _ in heights]
+        curves = [[np.column_stack([np.cos(a), h * np.sin(a)])] for a, h in zip(angles, heights, strict=True)]
+        fixed = rng.normal([[1, 0], [-1, 0], [0, -1]], 0.005, (count, 3, 2))
+        return specimens_of(fixed, ["low", "high"] * (count // 2), curves=curves)
+
+    sl.save_model(trained(arches(20), curve_points=8), tmp_path / "model")
+    table = sl.predict(sl.load_model(tmp_path / "model"), arches(10), label="label")
+    assert table["correct"].all()
+    assert (table["landmarks_used"] == 9).all()
+
+
+def test_an_svc_gives_labels_alone():
+    model = sl.ProcrustesSVC().fit(REFERENCE.coordinates, Y[::2])
+    table = sl.predict(model, NEW)
+    assert table["label"].tolist() == model.predict(NEW.coordinates).tolist()
+    assert table["probability"].isna().all()
+
+
+def test_the_tally_scores_known_classes_and_counts_strangers_apart():
+    tally = Tally(["a", "b"], "specimen")
+    rows = [("identified", "a", True)] * 3 + [
+        ("unsure", "b", False),
+        ("unknown", "c", False),
+        ("unsure", "", None),
+    ]
+    for part in rows[:2], rows[2:]:
+        tally.counting(pd.DataFrame(part, columns=["verdict", "known_label", "correct"]))
+    for words in "3 identified, 2 unsure, 1 unknown", "3 of 4 are correct", "is 50.0%", "(c), of which 1":
+        assert words in str(tally)

@@ -1,0 +1,179 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+from support import classes_of_shapes, load, moved, specimens_of
+
+import shapelearn as sl
+from shapelearn._faces import pinocchio_faces
+from shapelearn._workflow import study as study_module
+from shapelearn._workflow.protocol import Protocol, prepare
+
+QUICK = {"method": "lda", "cv": 3, "repeats": 1, "compare": False}
+
+
+def quick(specimens, **options):
+    return sl.train(specimens, "label", **QUICK | options)
+
+
+def with_gaps(dimensions=2):
+    X, y = classes_of_shapes(per_class=10, dimensions=dimensions)
+    X[[3, 14], 1], X[14, 5] = np.nan, np.nan
+    return specimens_of(X, y)
+
+
+def test_the_saved_folder_agrees_with_itself_and_replaces_an_earlier_one(tmp_path, monkeypatch):
+    X, y = load("chimpanzee")
+    quick(specimens_of(X, y), select_landmarks=True).save(tmp_path)
+    earlier = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    assert tmp_path / "tables" / "accuracy_by_landmarks.csv" in earlier
+    study = sl.train(specimens_of(X, y, table={"pair": np.arange(54) // 2}), "label", group="pair", repeats=2)
+
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(study_module.Path, "write_text", lambda path, *_, **__: interrupted())
+        with pytest.raises(KeyboardInterrupt):
+            study.save(tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == earlier
+
+    study.save(tmp_path)
+    assert not (tmp_path / "tables" / "accuracy_by_landmarks.csv").exists()
+    summary, table = (
+        json.loads((tmp_path / "summary.json").read_text()),
+        pd.read_csv(tmp_path / "predictions.csv"),
+    )
+    assert summary["balanced_accuracy"] == pytest.approx(
+        balanced_accuracy_score(table.label, table.predicted)
+    )
+    assert summary["balanced_accuracy"] < study.model.score(X, y)
+    assert (table.groupby(["repeat", "group"])["fold"].nunique() == 1).all()
+    assert table["label"].tolist() == [y[int(name[1:])] for name in table["id"]]
+    rivals = [row["name"] for row in summary["comparisons"]]
+    assert rivals == ["the plain Procrustes kernel (Q = I)", "LDA", "shape and size", "size alone"]
+    assert f"{summary['balanced_accuracy']:.1%}" in (tmp_path / "report.html").read_text()
+    np.testing.assert_allclose(sl.load_model(tmp_path).predict_proba(X), study.model.predict_proba(X))
+
+
+def test_unlabelled_specimens_and_tiny_classes_are_named_and_counted():
+    X, y = classes_of_shapes(per_class=10)
+    y[[0, 1]], y[22:] = "", ""
+    with pytest.warns(sl.DataWarning) as caught:
+        study = quick(specimens_of(X, y))
+    assert study.warnings == [str(warning.message) for warning in caught]
+    assert "left out 10 specimens without a label: s0, s1, s22" in study.warnings[0]
+    assert (study.evaluation.unlabelled, study.evaluation.unscored_classes) == (10, ["class 2"])
+    assert study.evaluation.predictions["id"].tolist() == [f"s{row}" for row in range(2, 20)]
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize(
+    ("missing", "said", "specimens", "landmarks"),
+    [
+        ("spline", "3 missing landmarks in 2 specimens will be estimated by thin-plate spline", 30, 7),
+        ("regression", "estimated by regression", 30, 7),
+        ("drop-specimens", "left out 2 specimens for lacking landmarks: s3, s14", 28, 7),
+        ("drop-landmarks", "left out landmark 2, 6", 30, 5),
+    ],
+)
+def test_missing_landmarks_are_treated_as_asked(missing, said, specimens, landmarks, dimensions):
+    with pytest.warns(sl.DataWarning) as caught:
+        study = quick(with_gaps(dimensions), missing=missing)
+    assert any(said in str(warning.message) for warning in caught)
+    assert study.model.prepare(study.model.reference_).shape[:2] == (specimens, landmarks)
+    assert study.evaluation.balanced_accuracy > 0.9
+
+
+def test_the_steps_come_in_their_fixed_order_with_the_files_numbers():
+    protocol = Protocol(
+        [6, 0, 1, 3, 4, 5], True, curves=[[0, 1, 2, 3, 4]], pairs=[[5, 6]], remove_allometry=True
+    )
+    with pytest.warns(sl.DataWarning, match="estimated"):
+        steps = prepare(with_gaps(), protocol).steps
+    assert [type(step).__name__ for step in steps] == [
+        "SelectLandmarks",
+        "MatchHandedness",
+        "EstimateMissing",
+        "SlideSemilandmarks",
+        "Symmetrize",
+        "RemoveAllometry",
+    ]
+    assert steps[3].sliders.tolist() == [[0, 1, 2], [1, 2, 3]]
+    assert steps[4].pairs.tolist() == [[4, 5]]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"label": "species"}, "no column 'species'. Its columns are: label, length"),
+        ({"group": "label"}, "merely repeat the label"),
+        ({"landmarks": [0, 1, 9]}, "no landmark 10"),
+        ({"landmarks": [0, 1]}, "needs at least 3"),
+        ({"landmarks": [0, 1, 2], "pairs": [[2, 4]]}, "keeps only one of 3, 5"),
+        ({"landmarks": [3, 4, 5], "sliders": [[5, 5, 6]]}, r"row 1 \(6, 6, 7\)"),
+        ({"wireframe": [[0, 7]]}, "wireframe, row 1"),
+        ({"size_column": "length"}, "not positive for 1 specimen: s0"),
+        ({"size_column": "label"}, "specimen 's0', 'label': expected a number"),
+        ({"size": True, "size_column": "length"}, "not both"),
+        ({"missing": "mean"}, "missing must be one of"),
+        ({"curve_points": 5}, "no traced curves"),
+    ],
+)
+def test_faulty_requests_are_named(options, message):
+    specimens = specimens_of(*classes_of_shapes(per_class=6), table={"length": np.arange(18)})
+    with pytest.raises(sl.InputError, match=message):
+        sl.train(specimens, **{"label": "label"} | QUICK | options)
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "message"),
+    [
+        (np.s_[4], 2.0, "f.tps: specimen 's4' has no shape"),
+        (np.s_[4, 2], np.inf, "f.tps: specimen 's4' has infinite coordinates at landmark 3"),
+        (np.s_[:, 2], np.nan, "f.tps: landmark 3 is missing in every specimen"),
+    ],
+)
+def test_faulty_specimens_are_named(place, value, message):
+    X, y = classes_of_shapes(per_class=6)
+    X[place] = value
+    with pytest.raises(sl.InputError, match=message):
+        quick(specimens_of(X, y, source="f.tps"))
+
+
+def test_size_is_refused_where_it_is_not_valid():
+    X, y = load("macaques")
+    with pytest.raises(sl.InputError, match=r"no scale for 1 specimen \(s17\)"):
+        quick(specimens_of(X, y, scales=np.r_[np.ones(17), np.nan]), size=True)
+    with pytest.raises(sl.InputError, match="Size is constant"):
+        quick(specimens_of(sl.GeneralizedProcrustes().fit_transform(X), y), size=True)
+    with pytest.warns(sl.DataWarning, match="size is in pixels"):
+        quick(specimens_of(X, y, scales=np.full(18, np.nan)), size=True)
+    in_pixels = quick(specimens_of(X, y, scales=np.full(18, np.nan)), compare=True)
+    assert not in_pixels.evaluation.comparisons["name"].str.contains("size").any()
+
+
+def test_faults_in_the_data_are_warned_of_unless_dealt_with():
+    X, y = load("gorilla")
+    X[5, :, 0] *= -1
+    X[9] = X[8]
+    specimens = specimens_of(X, y, table={"skull": np.r_[:9, 8, 10:59]})
+    with pytest.warns(sl.DataWarning) as caught:
+        quick(specimens)
+    said = " ".join(str(warning.message) for warning in caught)
+    assert all(words in said for words in ("'s5': probably a mirror image", "'s8', 's9'", "flatters"))
+    assert quick(specimens, reflect=True, individual="skull").warnings == []
+
+
+@pytest.mark.filterwarnings("ignore::shapelearn.DataWarning")
+def test_replicates_stay_together_and_their_worst_landmark_is_named():
+    faces, rng = pinocchio_faces(8, wander=0, posed=False), np.random.default_rng(0)
+    individuals = np.repeat(np.arange(16), 2)
+    X = faces.specimens.coordinates[individuals]
+    X[:, 9] += rng.normal(0, 0.05, (32, 2))
+    specimens = specimens_of(moved(X, rng), faces.labels[individuals], table={"face": individuals})
+    study = quick(specimens, individual="face", landmarks=range(1, 16))
+    assert "Landmark 10 repeats least" in str(study)
+    assert (study.evaluation.predictions.groupby(individuals)["fold"].nunique() == 1).all()
