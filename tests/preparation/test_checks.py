@@ -78,6 +78,20 @@ def test_crowded_landmarks_raise_few_alarms():
     assert len(found(preshapes(X))) < 0.02 * len(X)
 
 
+@pytest.mark.parametrize("depth", [0, 0.01])
+def test_flat_specimens_in_3d_are_seldom_called_mirrored(depth, rng):
+    X, _ = sound(2, per_class=100)
+    X = moved(np.dstack([X, rng.normal(0, depth, X.shape[:2])]), rng)
+    assert len(found(preshapes(X))) <= 0.01 * len(X)
+
+
+def test_an_invisible_move_is_no_stray():
+    X = preshapes(classes_of_shapes(classes=1, noise=1e-3)[0])
+    X[3, 2] += 0.005
+    X[6, 2] += 0.02
+    assert found(X) == [("stray", [6], [3])]
+
+
 def test_what_a_class_shares_is_no_stray():
     X, y = sound(2, per_class=40)
     X = preshapes(sl.GeneralizedProcrustes().fit_transform(X))

@@ -1,5 +1,6 @@
 """Superimposition, handedness and the mean, for specimens that may lack landmarks."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -141,3 +142,12 @@ def spread_rows(count: int, most: int) -> Array:
 def blocks(count: int, numbers_each: int) -> list[slice]:
     """Blocks of specimens whose work arrays stay small."""
     return row_blocks(count, 1 + 500_000 // numbers_each)
+
+
+def by_gap_count(absent: Array, width: int = 0) -> Iterator[tuple[Array, Array]]:
+    """Blocks of rows with equally many gaps, and the gaps' columns. `width` is a model's rank, if any."""
+    counts = absent.sum(axis=1)
+    for count in np.unique(counts[counts > 0]):
+        alike = np.flatnonzero(counts == count)
+        for block in blocks(len(alike), (count + width) * (width or count)):
+            yield alike[block], np.nonzero(absent[alike[block]])[1].reshape(-1, count)

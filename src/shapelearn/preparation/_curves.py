@@ -61,12 +61,10 @@ def resample_curves(
         curves.append(curve)
         if not curve:
             continue
-        new = [
-            place for place, index in enumerate(curve) if index >= X.shape[1] and index not in curve[:place]
-        ]
-        if [curve[place] for place in new] != list(range(X.shape[1], X.shape[1] + len(new))) or len(
-            new
-        ) < len(curve) - 2:
+        known = X.shape[1]
+        new = [place for place, index in enumerate(curve) if index >= known and index not in curve[:place]]
+        consecutive = [curve[place] for place in new] == list(range(known, known + len(new)))
+        if not consecutive or len(new) < len(curve) - 2:
             raise InputError(
                 f"{specimens.source}: its {counted(fixed.shape[1], 'fixed landmark')} do not match those of "
                 "the specimens on which the curves were defined."

@@ -32,8 +32,9 @@ _SUSPECTS, _PARTNERS = 3, 3
 # Misfits are squared Mahalanobis distances. Gains count in units of the misfit left in each coordinate.
 _SWAP_GAIN = 4.0
 _STRAY_GAIN = 45.0
-_MIRROR_RATIO = 2.5
+_MIRROR_GAIN = 25.0
 _OUTLYING, _UNEXPLAINED = 6.0, 25.0
+_VISIBLE = 0.03  # The least move worth naming, as a share of the root-mean-square radius.
 _LEAST_CLASS = 3
 
 
@@ -98,7 +99,8 @@ class _Batch:
             return np.zeros(len(self.X), dtype=bool)
         images = mirrored(self.X[rows])
         after = self._level(least_misfit(images))
-        found = (_MIRROR_RATIO * after < self.misfit[rows]) & (after < least_misfit(self.X[rows]))
+        margin = _MIRROR_GAIN * after / self.freedom[rows]
+        found = (after + margin < self.misfit[rows]) & (after < least_misfit(self.X[rows]))
         self._adopt(rows[found], images[found])
         return np.isin(np.arange(len(self.X)), rows[found])
 
@@ -126,8 +128,12 @@ class _Batch:
         if not rows.size:
             return strays
         worst, after = self._without_worst(rows)
-        found = self.misfit[rows] - after > _STRAY_GAIN * usual_at[worst] * self._level(after) / self.usual
-        strays[rows[found]], self.misfit[rows[found]] = worst[found], after[found]
+        gain = self.misfit[rows] - after
+        found = gain > _STRAY_GAIN * usual_at[worst] * self._level(after) / self.usual
+        self.misfit[rows[found]] = after[found]
+        # Points computed along smooth curves are so regular that even an invisible move is unusual.
+        found &= gain * self.model.noise[worst, 0] ** 2 * len(usual_at) > _VISIBLE**2
+        strays[rows[found]] = worst[found]
         return strays
 
     def _without_worst(self, rows: Array) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from shapelearn._errors import InputError, counted
 from shapelearn._geometry.splines import bending_energy_matrix
 from shapelearn._types import Array
 from shapelearn._validation import MIN_LANDMARKS, specimen_name
-from shapelearn.preparation._consensus import blocks, consensus, poses_onto, present, spread_rows
+from shapelearn.preparation._consensus import by_gap_count, consensus, poses_onto, present, spread_rows
 from shapelearn.preparation._step import Step
 from shapelearn.preparation._variation import Variation, fit_variation
 
@@ -87,17 +87,11 @@ def _least_bent(aligned: Array, mean: Array) -> Array:
     B = bending_energy_matrix(mean)
     # Where the landmarks present are too flat to fix a spline, this keeps the others nearest the mean.
     ridge = 1e-12 * max(B.max(), 1)
-    absent = ~present(aligned)
     shifts = np.nan_to_num(aligned - mean)
     forces = np.tensordot(shifts, B, axes=(1, 0)).swapaxes(1, 2)
-    counts = absent.sum(axis=1)
-    for count in np.unique(counts):
-        alike = np.flatnonzero(counts == count)
-        for block in blocks(len(alike), count * count):
-            rows = alike[block, None]
-            lost = np.nonzero(absent[alike[block]])[1].reshape(-1, count)
-            stiffness = B[lost[:, :, None], lost[:, None, :]] + ridge * np.eye(count)
-            shifts[rows, lost] = -np.linalg.solve(stiffness, forces[rows, lost])
+    for rows, lost in by_gap_count(~present(aligned)):
+        stiffness = B[lost[:, :, None], lost[:, None, :]] + ridge * np.eye(lost.shape[1])
+        shifts[rows[:, None], lost] = -np.linalg.solve(stiffness, forces[rows[:, None], lost])
     return np.asarray(mean + shifts)
 
 

@@ -22,7 +22,7 @@ _RIDGE = 1e-2
 
 
 class SlideSemilandmarks(Step):
-    """Slide semilandmarks along each specimen's curves until they best match the training mean.
+    """Slide semilandmarks along each specimen's curves, to match the training mean better.
 
     Points stay in order, and on the smooth curve through the specimen's own points. No specimen's
     criterion, taken at unit centroid size, ever rises.

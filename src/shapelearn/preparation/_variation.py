@@ -7,7 +7,7 @@ import numpy as np
 
 from shapelearn._geometry.preshapes import flat
 from shapelearn._types import Array
-from shapelearn.preparation._consensus import blocks, similarity_directions, superimposed
+from shapelearn.preparation._consensus import by_gap_count, similarity_directions, superimposed
 
 MOST_COMPONENTS = 40
 _LEAST_NOISE = 1e-6
@@ -57,21 +57,15 @@ class Variation:
         V = self.components
         loads = residuals @ V.T
         z = loads @ self._posterior
-        counts = absent.sum(axis=1)
-        for count in np.unique(counts[counts > 0]):
-            alike = np.flatnonzero(counts == count)
-            for block in blocks(len(alike), len(V) * (len(V) + count)):
-                rows = alike[block]
-                lost = V.T[np.nonzero(absent[rows])[1].reshape(-1, count)]
-                if count < len(V):  # Woodbury's identity gives the smaller system.
-                    pulls = (lost.reshape(-1, len(V)) @ self._posterior).reshape(lost.shape)
-                    gaps = np.linalg.solve(
-                        np.eye(count) - pulls @ lost.swapaxes(1, 2), lost @ z[rows, :, None]
-                    )
-                    z[rows] += (gaps.swapaxes(1, 2) @ pulls)[:, 0]
-                else:
-                    gram = self._gram - lost.swapaxes(1, 2) @ lost
-                    z[rows] = np.linalg.solve(gram, loads[rows, :, None])[..., 0]
+        for rows, columns in by_gap_count(absent, len(V)):
+            lost, count = V.T[columns], columns.shape[1]
+            if count < len(V):  # Woodbury's identity gives the smaller system.
+                pulls = (lost.reshape(-1, len(V)) @ self._posterior).reshape(lost.shape)
+                gaps = np.linalg.solve(np.eye(count) - pulls @ lost.swapaxes(1, 2), lost @ z[rows, :, None])
+                z[rows] += (gaps.swapaxes(1, 2) @ pulls)[:, 0]
+            else:
+                gram = self._gram - lost.swapaxes(1, 2) @ lost
+                z[rows] = np.linalg.solve(gram, loads[rows, :, None])[..., 0]
         return np.asarray(z)
 
 
