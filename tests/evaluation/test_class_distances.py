@@ -5,8 +5,7 @@ import pytest
 from scipy.spatial.distance import mahalanobis
 from support import classes_of_shapes
 
-from shapelearn import GeneralizedProcrustes, procrustes_distances, procrustes_mean
-from shapelearn._evaluation.class_distances import class_distances
+from shapelearn import GeneralizedProcrustes, class_distances, procrustes_distances, procrustes_mean
 
 
 def pooled_mahalanobis(points, y, first, second):

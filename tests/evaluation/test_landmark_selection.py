@@ -4,8 +4,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
 from support import classes_of_shapes
 
-from shapelearn import GeneralizedProcrustes, InputError, ShapeClassifier
-from shapelearn._evaluation.landmark_selection import select_landmarks
+from shapelearn import GeneralizedProcrustes, InputError, ShapeClassifier, select_landmarks
 from shapelearn._faces import pinocchio_faces
 from shapelearn.preparation import SelectLandmarks
 

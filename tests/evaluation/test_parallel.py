@@ -9,9 +9,8 @@ import pytest
 from support import classes_of_shapes
 from toy_models import Fatal, report
 
-from shapelearn import InputError, ShapeClassifier, evaluate
+from shapelearn import InputError, ShapeClassifier, evaluate, select_landmarks
 from shapelearn._evaluation import cluster, parallel
-from shapelearn._evaluation.landmark_selection import select_landmarks
 from shapelearn._evaluation.parallel import Workers
 
 
