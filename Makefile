@@ -28,5 +28,5 @@ package: .venv/.has-dev
 
 .venv/.has-%: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable ".$(if $(filter package,$*),,[$*])"
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".$(if $(filter package,$*),,[$*])"
 	touch $@

@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pandas as pd
-from accuracy import calibration_error
+from accuracy import calibration_error, print_row
 from datasets import load_all
 from joblib import Parallel, delayed
 from sklearn.metrics import recall_score
@@ -71,9 +71,7 @@ def main():
             covered = np.mean(
                 [truth in names for truth, names in zip(found.truth, found.plausible, strict=True)]
             )
-            print(
-                f"| {data.name} | {kind} | {version} | {100 * error:.1f} | {100 * gap:.1f} | {100 * covered:.1f} |"
-            )
+            print_row(data.name, [kind, version, *(f"{100 * share:.1f}" for share in (error, gap, covered))])
 
 
 if __name__ == "__main__":

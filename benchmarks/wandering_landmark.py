@@ -19,7 +19,13 @@ MODELS = {
         "`FisherMetric(diagonal=True)`": sl.ProcrustesSVC(sl.FisherMetric(diagonal=True)),
         "`WhiteningMetric()`": sl.ProcrustesSVC(sl.WhiteningMetric()),
     },
-    "Nested tuning": {"Q = I": SEARCH, "`FisherMetric()`": make_pipeline(sl.FisherMetric(), SEARCH)},
+    "Nested tuning": {
+        "Q = I": SEARCH,
+        "`FisherMetric()`": make_pipeline(sl.FisherMetric(), SEARCH),
+        "`WhiteningMetric`, λ searched too": GridSearchCV(
+            sl.ProcrustesSVC(sl.WhiteningMetric()), GRID | {"metric__shrinkage": [0.1, 0.01, 0.001]}, cv=3
+        ),
+    },
 }
 
 

@@ -29,7 +29,6 @@ class Specimens:
     landmark_names : list of str or None
     scales : ndarray of shape (specimens,) or None
         Units per pixel, NaN where a specimen has none. None if the format has no notion of scale.
-        The coordinates include the scales only if every specimen has one.
     wireframe : ndarray of shape (links, 2) or None
         Pairs of landmark indices, from 0.
     curves : list of list of ndarray, or None
@@ -38,6 +37,8 @@ class Specimens:
         The direction of y in the format, where it has a convention.
     source : str
         The file's name, for messages.
+    scales_applied : bool
+        Whether the coordinates include the scales. `read` applies them only if every specimen has one.
     """
 
     coordinates: Array
@@ -49,6 +50,7 @@ class Specimens:
     curves: list[list[Array]] | None = None
     y_axis: Literal["up", "down"] | None = None
     source: str = "the specimens"
+    scales_applied: bool = True
 
     def __post_init__(self) -> None:
         coordinates = np.asarray(self.coordinates, dtype=np.float64)
@@ -98,7 +100,13 @@ def scale_status(specimens: Specimens) -> ScaleStatus:
     if specimens.scales is None:
         return "unstated"
     present = np.isfinite(specimens.scales)
-    return "scaled" if present.all() else "partial" if present.any() else "unscaled"
+    return (
+        "unscaled"
+        if not present.any()
+        else "scaled"
+        if present.all() and specimens.scales_applied
+        else "partial"
+    )
 
 
 def find_column(columns: Sequence[str], name: str) -> str | None:

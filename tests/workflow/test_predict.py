@@ -107,6 +107,8 @@ def test_a_model_that_depends_on_size_refuses_unscaled_specimens(option):
     for scales in np.full(60, np.nan), np.r_[np.nan, np.ones(59)]:
         with pytest.raises(sl.InputError, match=r"no scale for .*s0"):
             sl.predict(model, replace(NEW, scales=scales))
+    with pytest.raises(sl.InputError, match="other units"):
+        sl.predict(model, replace(NEW, coordinates=100 * NEW.coordinates))
     assert len(sl.predict(model, replace(NEW, scales=np.ones(60)))) == 60
 
 

@@ -155,6 +155,18 @@ def test_size_is_refused_where_it_is_not_valid():
     assert not in_pixels.evaluation.comparisons["name"].str.contains("size").any()
 
 
+@pytest.mark.filterwarnings("ignore::shapelearn.DataWarning")
+def test_scales_are_applied_once_the_specimens_without_one_are_left_out(tmp_path):
+    X, y = load("macaques")
+    y[0], scales = "", np.r_[np.nan, np.linspace(0.1, 0.2, 17)]
+    sl.write(
+        specimens_of(X / np.nan_to_num(scales, nan=1)[:, None, None], y, scales=scales), tmp_path / "f.tps"
+    )
+    specimens = sl.read(tmp_path / "f.tps")
+    for given in specimens, specimens[1:]:
+        np.testing.assert_allclose(quick(given, size=True).model.reference_, X[1:])
+
+
 def test_faults_in_the_data_are_warned_of_unless_dealt_with():
     X, y = load("gorilla")
     X[5, :, 0] *= -1

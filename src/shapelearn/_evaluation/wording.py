@@ -94,10 +94,15 @@ def _confusion_lines(result: "Evaluation") -> list[str]:
     ]
     decimals = int(result.repeats > 1)
     cells = [[f"{count:,.{decimals}f}" for count in column] for column in counts.to_numpy().T]
-    matrix = _aligned([*leading, *([name, *column] for name, column in zip(predicted, cells, strict=True))])
-    if len(matrix[0]) <= _WIDTH:
-        averaged = ", averaged over the repeats" if result.repeats > 1 else ""
-        return [f"True classes in rows, identifications in columns{averaged}:", *matrix]
+    numbers = {name: str(number) for number, name in enumerate(true, 1)}
+    numbered = [["class", *(f"{numbers[name]:>2} {name}" for name in true)], *leading[1:]]
+    # A predicted class without a row of its own has to keep its name.
+    short = [numbers.get(name, name) for name in predicted]
+    for first, heads in (leading, predicted), (numbered, short):
+        matrix = _aligned([*first, *([name, *column] for name, column in zip(heads, cells, strict=True))])
+        if len(matrix[0]) <= _WIDTH:
+            averaged = ", averaged over the repeats" if result.repeats > 1 else ""
+            return [f"True classes in rows, identifications in columns{averaged}:", *matrix]
     mistakes = [_mistakes(counts.iloc[row], row) for row in range(len(true))]
     mistakes.insert(0, "most often taken for" if any(mistakes) else "")
     return [f"{line}  {words}".rstrip() for line, words in zip(_aligned(leading), mistakes, strict=True)]

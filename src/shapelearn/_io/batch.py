@@ -75,5 +75,6 @@ def concatenate(parts: Sequence[Specimens]) -> Specimens:
         ids=[name for part in parts for name in part.ids],
         table=text_table(table),
         scales=scales,
+        scales_applied=all(part.scales_applied for part in parts),
         curves=curves,
     )

@@ -186,7 +186,11 @@ def _finished(batches: Iterable[Batch], options: Options) -> Iterator[Specimens]
             part = replace(part, curves=[[] for _ in part.ids])
         if keep.any():
             part = with_y_axis(part if keep.all() else part[keep], options.y_axis)
-            yield multiplied(part, part.scales[:, None]) if scaled and part.scales is not None else part
+            if part.scales is not None:
+                part = (
+                    multiplied(part, part.scales[:, None]) if scaled else replace(part, scales_applied=False)
+                )
+            yield part
 
 
 def _check_selected(

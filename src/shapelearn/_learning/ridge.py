@@ -3,13 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
+from scipy.linalg import cho_solve
 
 from shapelearn._resources import row_blocks, threaded_map
 from shapelearn._types import Array
 
 _BLOCK = 1024
-_PANEL = 96
 _LANES = 8  # Partial sums, in a fixed number so that the result does not depend on the threads.
 
 
@@ -27,27 +26,10 @@ def exact_ridge(K: Array, codes: Array, ridge: float) -> tuple[Array, Array]:
     """Coefficients (n, classes) and intercepts for a kernel with a unit diagonal. K is overwritten."""
     K[np.diag_indices(len(K))] += _penalty(K, ridge) / _class_weights(codes)
     targets = np.column_stack([np.eye(codes.max() + 1)[codes], np.ones(len(K))])
-    solved = _solve_in_place(K, targets)
+    # SciPy's factorisation holds the interpreter's lock, so that folds could not run side by side.
+    solved = cho_solve((np.linalg.cholesky(K.T).T, False), targets, check_finite=False)
     intercepts = solved[:, :-1].sum(axis=0) / solved[:, -1].sum()
     return solved[:, :-1] - np.outer(solved[:, -1], intercepts), intercepts
-
-
-def _solve_in_place(K: Array, targets: Array) -> Array:
-    """K⁻¹·targets by a blocked Cholesky factorisation, which overwrites K.
-
-    Nearly all of it is matrix products. SciPy's routine holds the interpreter's lock, so that folds could
-    not run side by side, and NumPy's takes twice as long.
-    """
-    blocks, inverses, solved = row_blocks(len(K), _PANEL), [], targets.copy()
-    for own in blocks:
-        before, onward = slice(own.start), slice(own.start, None)
-        panel = K[onward, own] - K[onward, before] @ K[own, before].T
-        inverses.append(dtrtri(np.linalg.cholesky(panel[:_PANEL]), lower=True)[0])
-        K[onward, own] = panel @ inverses[-1].T
-        solved[own] = inverses[-1] @ (solved[own] - K[own, before] @ solved[before])
-    for own, inverse in zip(blocks[::-1], inverses[::-1], strict=True):
-        solved[own] = inverse.T @ (solved[own] - K[own.stop :, own].T @ solved[own.stop :])
-    return solved
 
 
 def nystrom_ridge(

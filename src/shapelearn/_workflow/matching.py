@@ -29,9 +29,6 @@ def matched(specimens: Specimens, model: Model) -> Specimens:
     shape, known = model.reference_.shape[1:], provenance_of(model)
     if specimens.coordinates.shape[2] != shape[1]:
         _check_shape(specimens, shape)
-    by_centroid_size = model.use_size and model._sizes is None
-    if by_centroid_size or any(isinstance(step, RemoveAllometry) for step in model._steps):
-        check_new_scale(specimens, known.scale)
     if known.y_axis and specimens.y_axis and known.y_axis != specimens.y_axis:
         warn(
             f"{specimens.source}: y points {specimens.y_axis} in this format and {known.y_axis} in the "
@@ -45,6 +42,9 @@ def matched(specimens: Specimens, model: Model) -> Specimens:
     else:
         specimens = _spread_if_subset(specimens, model)
     _check_shape(specimens, shape, " Its traced curves were resampled." * (known.curves is not None))
+    by_centroid_size = model.use_size and model._sizes is None
+    if by_centroid_size or any(isinstance(step, RemoveAllometry) for step in model._steps):
+        check_new_scale(specimens, known.scale, model.reference_)
     return replace(specimens, wireframe=specimens.wireframe if known.wireframe is None else known.wireframe)
 
 

@@ -1,9 +1,16 @@
 """When centroid size may be trusted."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from shapelearn._errors import InputError, counted, listed, warn
+from shapelearn._geometry.preshapes import centred, norms
+from shapelearn._io.coordinates import multiplied
 from shapelearn._specimens import ScaleStatus, Specimens, scale_status
+from shapelearn._types import Array
+
+_OTHER_UNITS = 2.0  # A gap between all the new sizes and all the known ones, as a ratio.
 
 
 def check_reference_scale(specimens: Specimens) -> None:
@@ -21,19 +28,40 @@ def check_reference_scale(specimens: Specimens) -> None:
         )
 
 
-def check_new_scale(specimens: Specimens, reference: ScaleStatus) -> None:
-    """Refuse new specimens whose sizes are known to be in other units than the reference's."""
-    status = scale_status(specimens)
-    if status in ("partial", "unscaled") and reference != "unscaled":
+def with_scales_applied(specimens: Specimens) -> Specimens:
+    """Once the specimens without a scale have been left out, the others' scales can be used."""
+    if specimens.scales is None or specimens.scales_applied or not np.isfinite(specimens.scales).all():
+        return specimens
+    return replace(multiplied(specimens, specimens.scales[:, None]), scales_applied=True)
+
+
+def check_new_scale(specimens: Specimens, status: ScaleStatus, reference: Array) -> None:
+    """Refuse new specimens that are in other units than the reference, whose scale has that status."""
+    own, source = scale_status(specimens), specimens.source
+    if (own, status) in (("unscaled", "scaled"), ("partial", "scaled"), ("partial", "unstated")):
         raise InputError(
-            f"{specimens.source}: the model uses size, and its reference specimens are in real units, but "
+            f"{source}: the model uses size, and its reference specimens are in real units, but "
             f"{_unscaled(specimens)}. Add the scales, or train a model of shape alone."
         )
-    if status == "scaled" and reference == "unscaled":
+    if (own, status) == ("scaled", "unscaled"):
         raise InputError(
-            f"{specimens.source}: the model uses size in pixels, since its reference specimens had no scale, "
-            "but these are scaled to real units. Train with scales, or by shape alone."
+            f"{source}: the model uses size in pixels, since its reference specimens had no scale, but these "
+            "are scaled to real units. Train with scales, or by shape alone."
         )
+    new, known = _sizes(specimens.coordinates), _sizes(reference)
+    apart = len(new) and len(known) and max(new.min() / known.max(), known.min() / new.max()) > _OTHER_UNITS
+    if apart and (own, status) != ("scaled", "scaled"):
+        raise InputError(
+            f"{source}: the model uses size, but these specimens seem to be unscaled or in other units: their "
+            f"centroid sizes are near {np.median(new):.4g}, and the reference's near {np.median(known):.4g}."
+        )
+    if (own, status) == ("unscaled", "unstated"):
+        warn(f"{source}: has no scales. The model uses size, and takes the units to be its reference's.")
+
+
+def _sizes(X: Array) -> Array:
+    sizes = norms(centred(X[np.isfinite(X).all(axis=(1, 2))]))
+    return np.asarray(sizes[sizes > 0])
 
 
 def _unscaled(specimens: Specimens) -> str:

@@ -23,7 +23,7 @@ from shapelearn._workflow import columns
 from shapelearn._workflow.findings import check_reference
 from shapelearn._workflow.messages import named_as, noted
 from shapelearn._workflow.protocol import Missing, Protocol, Slide, prepare
-from shapelearn._workflow.scales import check_reference_scale
+from shapelearn._workflow.scales import check_reference_scale, with_scales_applied
 from shapelearn._workflow.study import Sources, Study
 from shapelearn.preparation import RemoveAllometry, allometry, repeatability
 from shapelearn.preparation._step import landmark_indices
@@ -126,7 +126,7 @@ def train(
     with noted(heard):
         labelled = _labelled(specimens, label)
         prepared = prepare(labelled, protocol)
-        used = prepared.specimens
+        used = with_scales_applied(prepared.specimens)
         X, y = used.coordinates, text_column(used, label).astype(str)
         if wireframe is not None:
             used = replace(used, wireframe=landmark_indices(wireframe, X.shape[1], "wireframe", columns=2))
