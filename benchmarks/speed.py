@@ -86,9 +86,10 @@ def gpa(dimensions, threads):
     peer = GeneralizedProcrustesAnalysis(n_dim=dimensions, n_jobs=threads)
     ours, our_time = best_time(lambda: sl.GeneralizedProcrustes().fit_transform(X), 50)
     theirs, their_time = best_time(lambda: peer.fit_transform(X.reshape(len(X), -1).copy()), 3)
-    # Up to one rotation of the whole set.
-    gap = sl.procrustes_distances([ours.reshape(-1, dimensions)], [theirs.reshape(-1, dimensions)]).item()
-    assert gap < 1e-2
+    # ktch turns, and may mirror, the whole set; and it shrinks each specimen by its cosine to the mean.
+    sets = [unit(aligned.reshape(X.shape)).reshape(1, -1, dimensions) for aligned in (ours, theirs)]
+    gap = sl.procrustes_distances(*sets, reflect=True).item()
+    assert gap < 1e-4
     return f"GPA, 2,000 × 30 in {dimensions}D", "ktch", our_time, their_time, f"{gap:.0e}"
 
 

@@ -15,7 +15,7 @@ from shapelearn._validation import check_landmarks
 
 _CLOSE = 1e-8  # Below this, 1 − s² has lost half its digits.
 _SAME = 1e-28  # Below this, a residual is the rounding of the coordinates.
-_BLOCK = {2: 256, 3: 160}  # A block's products stay in the processor's cache.
+_BLOCK = {2: 264, 3: 168}  # Small enough for the processor's cache, whose lines a power of two would crowd.
 
 
 def procrustes_distances(

@@ -17,7 +17,8 @@ from shapelearn._learning.recipes import RECIPES, Training, Workshop
 from shapelearn._resources import row_blocks, threaded_map
 from shapelearn._types import Array
 
-_FOLDS = 5
+# A kernel costs the cube of its specimens, and two thirds of many show as well how the whole will do.
+_FOLDS, _FOLDS_OF_MANY, _MANY = 5, 3, 1500
 _BLOCK = 512
 _WORTH_THREADS = 50_000  # Coordinates. Below that, threads mostly wait for the interpreter.
 
@@ -100,7 +101,7 @@ def fit_committee(
 
 
 def _inner_splits(codes: Array, groups: Array | None, seed: int, enough: int) -> list[Split]:
-    splits = stratified_folds(codes, groups, _FOLDS, seed)
+    splits = stratified_folds(codes, groups, _FOLDS if len(codes) <= _MANY else _FOLDS_OF_MANY, seed)
     if not splits:
         unit = "specimen" if groups is None else "group"
         raise InputError(
