@@ -21,13 +21,13 @@ CLASSES = 5
 
 
 def write_specimens(path, count, landmarks, dimensions):
-    """Classes that overlap, with smooth deformations and landmark noise; as CSV or TPS."""
+    """Overlapping classes of three forms each, with smooth deformations and landmark noise; as CSV or TPS."""
     rng = np.random.default_rng(0)
     mean = rng.normal(size=(landmarks, dimensions))
     modes = np.sin(
         mean @ rng.normal(size=(20, dimensions, dimensions)) + rng.uniform(0, 6, (20, 1, dimensions))
     )
-    centres = 0.6 * rng.normal(size=(CLASSES, 20))
+    centres = 0.8 * rng.normal(size=(3 * CLASSES, 20))
     names = [f"{axis}{number}" for number in range(1, landmarks + 1) for axis in "xyz"[:dimensions]]
     record = (
         f"LM{'3' * (dimensions == 3)}={landmarks}\n" + (" ".join(["%.4f"] * dimensions) + "\n") * landmarks
@@ -35,7 +35,7 @@ def write_specimens(path, count, landmarks, dimensions):
     with path.open("w") as file:
         for start in range(0, count, 10_000):
             rows = np.arange(start, min(start + 10_000, count))
-            weights = 0.03 * (centres[rows % CLASSES] + rng.normal(size=(len(rows), 20)))
+            weights = 0.03 * (centres[rows % len(centres)] + rng.normal(size=(len(rows), 20)))
             X = mean + np.tensordot(weights, modes, 1) + 0.02 * rng.normal(size=(len(rows), *mean.shape))
             X = (100 * X + 500).reshape(len(rows), -1)
             if path.suffix == ".tps":

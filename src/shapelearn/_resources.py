@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_reserved = ContextVar("threads", default=0)
 
 
 @cache
@@ -25,10 +27,19 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def allowed_threads() -> int:
+    return _reserved.get() or min((library.num_threads for library in _blas().lib_controllers), default=1)
+
+
 @contextmanager
-def one_blas_thread() -> Iterator[None]:
-    with _blas().limit(limits=1):
-        yield
+def one_blas_thread(*, threads: int = 0) -> Iterator[None]:
+    """`threaded_map` may still use so many threads, since its results do not depend on them."""
+    token = _reserved.set(threads)
+    try:
+        with _blas().limit(limits=1):
+            yield
+    finally:
+        _reserved.reset(token)
 
 
 def threaded_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -37,8 +48,7 @@ def threaded_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
     So the usual limits (OMP_NUM_THREADS, threadpoolctl, joblib's) apply, and nested calls run serially.
     """
     items = list(items)
-    allowed = min((library.num_threads for library in _blas().lib_controllers), default=1)
-    threads = min(allowed, len(items))
+    threads = min(allowed_threads(), len(items))
     if threads < 2:
         return [function(item) for item in items]
     with one_blas_thread(), ThreadPoolExecutor(threads) as pool:

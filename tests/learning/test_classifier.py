@@ -6,7 +6,7 @@ from support import classes_of_shapes, load, moved
 from threadpoolctl import threadpool_limits
 
 import shapelearn as sl
-from shapelearn._learning import classifier, committee, recipes
+from shapelearn._learning import classifier, committee, workshop
 
 METHODS = ["ensemble", "paper", "procrustes", "lda"]
 
@@ -188,7 +188,7 @@ def test_dense_configurations_form_nothing_of_the_coordinates_squared(traced_pea
 
 def test_many_specimens_are_approximated_without_a_square_matrix(monkeypatch, traced_peak):
     monkeypatch.setattr(classifier, "EXACT_LIMIT", 1000)
-    monkeypatch.setattr(recipes, "CENTRES", 60)
+    monkeypatch.setattr(workshop, "CENTRES", 60)
     X, y, new, truth = halves(per_class=2000, landmarks=4, gap=0.1)
     peak, model = traced_peak(lambda: sl.ShapeClassifier().fit(X, y))
     assert "Nyström" in model.describe()

@@ -34,7 +34,7 @@ def test_kernel_ridge_is_weighted_ridge_regression_in_feature_space(count):
         features, np.eye(3)[codes], compute_sample_weight("balanced", codes)
     )
     exact = ridge.exact_ridge(K.copy(), codes, 0.1)
-    for coefficients, intercepts in exact, ridge.nystrom_ridge(K.__getitem__, K, codes, 0.1):
+    for coefficients, intercepts in exact, *ridge.nystrom_ridges(lambda rows: [K[rows]], [K], codes, [0.1]):
         np.testing.assert_allclose(K @ coefficients + intercepts, theirs.predict(features), atol=1e-7)
 
 

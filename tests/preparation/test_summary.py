@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 
 from shapelearn import Specimens
-from shapelearn.preparation import Finding
-from shapelearn.preparation._summary import digest, summarize
+from shapelearn.preparation._summary import summarize
 
 DIAMOND = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
 
@@ -26,8 +25,3 @@ def test_curves_without_landmarks_are_summarised():
         "a.tps: 1 specimen, 0 landmarks in 2D.",
         "Traced curves: up to 1 a specimen; --curve-points turns them into landmarks.",
     ]
-
-
-def test_the_digest_cuts_each_kind_short():
-    findings = [Finding(kind, (), (), f"{kind}{number}.") for number, kind in enumerate("abaaa")]
-    assert digest(findings, most=2) == ["a0. a2. And 2 more like this.", "b1."]

@@ -54,7 +54,8 @@ def evaluate(
         The number of stratified folds, or leave-one-out, or leave-one-group-out. With groups, "loo" is
         "logo", and a splitter that divides a group is refused.
     repeats : int, optional
-        Of the stratified folds. By default 5 up to 300 specimens, falling to 1 above 2,000.
+        Of the stratified folds. By default 5 up to 300 specimens, falling to 1 above 2,000, or
+        above 500,000 coordinates in all.
     compare : bool, "size" or dict
         Other models to score on the same folds. For a `ShapeClassifier`, True means Q = I and LDA; and also
         shape alone, size alone and both, if it uses size or `sizes` are given. "size" asks for those in any

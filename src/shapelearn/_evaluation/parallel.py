@@ -13,12 +13,11 @@ from numbers import Integral
 from typing import Any, TypeVar
 
 import joblib
-from threadpoolctl import threadpool_info
 
 from shapelearn._errors import InputError
 from shapelearn._evaluation.cluster import on_cluster
 from shapelearn._progress import no_further_bars, track
-from shapelearn._resources import one_blas_thread, total_memory
+from shapelearn._resources import allowed_threads, one_blas_thread, total_memory
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -68,17 +67,21 @@ class Workers:
         return [result for result, _ in outcomes]
 
     def _affordable(self) -> int:
-        threads = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
         each = _WORKER_BYTES + _BYTES_PER_DATA_BYTE * self.data_bytes
         fitting = int(min(_MEMORY_BUDGET, total_memory() / 2) / each) - 1
-        return int(min(joblib.cpu_count(), fitting, *threads))
+        return int(min(joblib.cpu_count(), fitting, allowed_threads()))
 
 
 def _isolated(
-    function: Callable[[Task], Result], task: Task
+    function: Callable[[Task], Result], task: Task, threads: int = 0
 ) -> tuple[Result, list[tuple[str, type[Warning]]]]:
     # The last digits of a product depend on how many threads share it.
-    with _process_state, one_blas_thread(), no_further_bars(), warnings.catch_warnings(record=True) as caught:
+    with (
+        _process_state,
+        one_blas_thread(threads=threads),
+        no_further_bars(),
+        warnings.catch_warnings(record=True) as caught,
+    ):
         warnings.simplefilter("always")
         result = function(task)
     return result, list(dict.fromkeys((str(warning.message), warning.category) for warning in caught))
@@ -93,11 +96,11 @@ def _in_processes(function: Callable[[Task], Any], tasks: Sequence[Task], jobs: 
         ) from error
 
 
-def _here_until_slow(function: Callable[[Task], Any], tasks: Sequence[Task], jobs: int) -> Generator[Any]:
+def _here_until_slow(function: Callable[..., Any], tasks: Sequence[Task], jobs: int) -> Generator[Any]:
     seconds = 0.0
     for done, task in enumerate(tasks, start=1):
         start = time.perf_counter()
-        yield function(task)
+        yield function(task, threads=allowed_threads())
         taken = time.perf_counter() - start
         # The first task also pays for imports and compiled code, so it counts only if it was long.
         seconds += taken if done > 1 or taken > _WORTH_WORKERS else 0

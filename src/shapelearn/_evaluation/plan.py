@@ -17,6 +17,7 @@ from shapelearn._types import Array
 
 # Up to so many specimens, so many repeats: the luck of one split matters less as they grow.
 _DEFAULT_REPEATS = ((300, 5), (1000, 3), (2000, 2))
+_MOST_REPEATED = 500_000  # Coordinates. More make each repeat slow.
 _UNGROUPED = ", taking all specimens as independent"
 
 
@@ -108,13 +109,16 @@ class Plan:
         return f"stratified {max(fold.number for fold in folds) + 1}-fold cross-validation{repeated}{whole}"
 
 
-def make_plan(design: Design, scored: Array, cv: Any, repeats: int | None, random_state: int | None) -> Plan:
+def make_plan(
+    design: Design, scored: Array, cv: Any, repeats: int | None, random_state: int | None, coordinates: int
+) -> Plan:
     if random_state is None:
         random_state = int(np.random.default_rng().integers(2**31))
     seed = whole_number(random_state, "random_state", 0)
     if isinstance(cv, Integral):
         count = len(design.labelled)
         usual = next((times for most, times in _DEFAULT_REPEATS if count <= most), 1)
+        usual = usual if coordinates <= _MOST_REPEATED else 1
         repeats = usual if repeats is None else whole_number(repeats, "repeats", 1)
         return Plan(whole_number(cv, "The number of folds", 2), repeats, scored, seed)
     if repeats not in (None, 1):

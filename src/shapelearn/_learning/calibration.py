@@ -26,6 +26,9 @@ class Pool:
         """(n, classes), from scores (members, n, classes)."""
         return np.asarray(softmax(self.power * self.log_average(scores) + np.log(priors), axis=1))
 
+    def keeping(self, chosen: Array) -> "Pool":
+        return Pool(self.sharpness[chosen], self.weights[chosen] / self.weights[chosen].sum(), self.power)
+
     def log_average(self, scores: Array) -> Array:
         each = softmax(self.sharpness[:, None, None] * scores, axis=2)
         return np.asarray(np.log(np.tensordot(self.weights, each, axes=1) + 1e-300))

@@ -18,10 +18,9 @@ from shapelearn._geometry.distances import nearest_rows
 from shapelearn._geometry.preshapes import preshapes
 from shapelearn._learning import steps
 from shapelearn._learning.committee import Committee, Judgement, fit_committee
-from shapelearn._learning.members import KernelMachines, ProcrustesSpace
 from shapelearn._learning.priors import Priors, checked_priors
 from shapelearn._learning.provenance import Provenance
-from shapelearn._learning.recipes import CENTRES, EXACT_LIMIT, RECIPES, Training, spread_over_classes
+from shapelearn._learning.recipes import RECIPES
 from shapelearn._learning.sizes import (
     checked_sizes,
     is_size,
@@ -31,6 +30,7 @@ from shapelearn._learning.sizes import (
 )
 from shapelearn._learning.verdicts import unjudged, verdict_table, with_probabilities
 from shapelearn._learning.whitening import metric_matrix
+from shapelearn._learning.workshop import CENTRES, EXACT_LIMIT, Training, spread_over_classes
 from shapelearn._progress import track
 from shapelearn._resources import require_memory
 from shapelearn._types import Array
@@ -175,11 +175,7 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
     @property
     def metric_(self) -> Array | None:
         check_is_fitted(self)
-        for member in self._committee.members:
-            space = member.space if isinstance(member, KernelMachines) else None
-            if isinstance(space, ProcrustesSpace) and space.factor is not None:
-                return metric_matrix(space.factor)
-        return None
+        return None if self._committee.metric is None else metric_matrix(self._committee.metric)
 
     def predict(self, X: ArrayLike, sizes: ArrayLike | None = None) -> Array:
         """The likeliest class of each specimen in X, of shape (n, k, d)."""

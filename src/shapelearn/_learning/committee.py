@@ -1,8 +1,9 @@
 """A method's members, calibrated and weighted on inner folds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from operator import call
 from typing import Any, NamedTuple
 
@@ -13,12 +14,16 @@ from shapelearn._folds.splitters import Split, stratified_folds
 from shapelearn._learning import calibration
 from shapelearn._learning.members import Member, Shapes, shapes_at
 from shapelearn._learning.novelty import Novelty, fit_novelty
-from shapelearn._learning.recipes import RECIPES, Training, Workshop
-from shapelearn._resources import row_blocks, threaded_map
+from shapelearn._learning.recipes import RECIPES, Part
+from shapelearn._learning.shrinkage import Shrunk
+from shapelearn._learning.workshop import Training, Workshop, spread_over_classes
+from shapelearn._resources import allowed_threads, row_blocks, threaded_map
 from shapelearn._types import Array
 
 # A kernel costs the cube of its specimens, and two thirds of many show as well how the whole will do.
 _FOLDS, _FOLDS_OF_MANY, _MANY = 5, 3, 1500
+_ENOUGH_TO_COMPARE = 20_000  # Training specimens in an inner fold.
+_NEGLIGIBLE = 0.005  # A member with less weight is left out.
 _BLOCK = 512
 _WORTH_THREADS = 50_000  # Coordinates. Below that, threads mostly wait for the interpreter.
 
@@ -32,6 +37,7 @@ class Judgement(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Committee:
     pole: Array  # Of the tangent coordinates.
+    metric: Shrunk | None
     members: list[Member]
     pool: calibration.Pool
     priors: Array
@@ -68,34 +74,47 @@ def fit_committee(
     """Fit on all specimens, and calibrate on inner folds: as many as hold out `enough` specimens."""
     recipe = RECIPES[method]
 
-    def final() -> tuple[Array, list[Member], Novelty]:
-        workshop = Workshop(training, approximate=approximate, seed=seed)
-        novelty = fit_novelty(workshop.shapes.features, workshop.pole, training.codes, groups, seed, enough)
-        return workshop.pole, recipe.members(workshop), novelty
+    def fit(subset: Training, parts: Iterable[Part]) -> tuple[Workshop, Shrunk | None, list[Member]]:
+        workshop = Workshop(subset, approximate=approximate, seed=seed)
+        metric = recipe.metric(workshop)
+        return workshop, metric, [part.make(workshop, metric) for part in parts]
 
     def held_out(split: Split) -> Array:
-        workshop = Workshop(training.take(split[0]), approximate=approximate, seed=seed)
-        members = recipe.members(workshop)
-        blocks = (training.take(split[1][rows]) for rows in row_blocks(len(split[1]), _BLOCK))
+        train, test = split
+        train = train[spread_over_classes(training.codes[train], _ENOUGH_TO_COMPARE, seed)]
+        workshop, _, members = fit(training.take(train), recipe.parts)
+        blocks = (training.take(test[rows]) for rows in row_blocks(len(test), _BLOCK))
         return np.hstack([_scores(members, shapes_at(workshop.pole, *block[:2])) for block in blocks])
 
     splits = _inner_splits(training.codes, groups, seed, enough)
-    jobs: list[Callable[[], Any]] = [final, *(partial(held_out, split) for split in splits)]
+    final = None
     # An approximate fit uses the threads itself.
-    threaded = training.preshapes.size > _WORTH_THREADS and not approximate
-    (pole, members, novelty), *parts = threaded_map(call, jobs) if threaded else map(call, jobs)
+    if training.preshapes.size > _WORTH_THREADS and not approximate and allowed_threads() > 1:
+        # The final fit is the longest job, so it starts first, before it is known which members it needs.
+        jobs: list[Callable[[], Any]] = [
+            partial(fit, training, recipe.parts),
+            *(partial(held_out, split) for split in splits),
+        ]
+        final, *parts = threaded_map(call, jobs)
+    else:
+        parts = [held_out(split) for split in splits]
     rows = np.concatenate([test for _, test in splits])
     codes, scores = training.codes[rows], np.hstack(parts)
 
-    pool = calibration.fit_pool(scores, codes, recipe.handicaps)
-    probabilities = pool.probabilities(scores, priors)
+    pool = calibration.fit_pool(scores, codes, [each for part in recipe.parts for each in part.handicaps])
+    owners = np.repeat(np.arange(len(recipe.parts)), [len(part.handicaps) for part in recipe.parts])
+    useful = np.bincount(owners, pool.weights) > _NEGLIGIBLE
+    pool = pool.keeping(useful[owners])
+    probabilities = pool.probabilities(scores[useful[owners]], priors)
+    workshop, metric, members = final or fit(training, compress(recipe.parts, useful))
     return Committee(
-        pole,
-        members,
+        workshop.pole,
+        metric,
+        list(compress(members, useful)) if final else members,
         pool,
         priors,
         calibration.conformal_threshold(probabilities[np.arange(len(rows)), codes]),
-        novelty,
+        fit_novelty(workshop.shapes.features, workshop.pole, training.codes, groups, seed, enough),
         calibration.correlation_within_groups(probabilities, codes, None if groups is None else groups[rows]),
     )
 

@@ -1,200 +1,105 @@
 """Which members each method fits, and with what settings. One set of settings serves all data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
-from shapelearn._geometry.means import mean_preshape
-from shapelearn._learning.covariance import Covariance, Target, Targets, Whitener
+from shapelearn._learning.covariance import Covariance
 from shapelearn._learning.fisher import fisher_path
-from shapelearn._learning.members import (
-    Discriminant,
-    Kernel,
-    KernelKind,
-    KernelMachines,
-    Linear,
-    Member,
-    ProcrustesSpace,
-    Shapes,
-    Space,
-    SpanSpace,
-    WhitenedSpace,
-    shapes_at,
-    span_features,
-    squared_distances,
-)
-from shapelearn._learning.ridge import exact_ridge, nystrom_ridge
-from shapelearn._learning.shrinkage import Shrunk, means_by_code, with_digitising_noise
-from shapelearn._learning.spans import spanning_pairs
-from shapelearn._learning.svm import SupportVectorMachine, feature_variance, fit_svm
-from shapelearn._learning.whitening import low_rank_factor, mapped_preshapes, whitening_map
-from shapelearn._resources import require_memory
-from shapelearn._types import Array
+from shapelearn._learning.members import Member, WhitenedSpace
+from shapelearn._learning.shrinkage import Shrunk
+from shapelearn._learning.whitening import low_rank_factor, whitening_map
+from shapelearn._learning.workshop import EXACT_LIMIT, Setting, Workshop, spread_over_classes
 
-EXACT_LIMIT = 4000  # Specimens. Beyond it, kernels are approximated.
-CENTRES = 1500
-_ENOUGH_FOR_COVARIANCE = 10_000
-_SIZE_SHARE = 0.25  # Of the shapes' variance, which log size gets in a Procrustes kernel.
 _FISHER_ALPHA = 3.0
+_LUCK = 10.0  # Held-out log loss that a kernel must make up, since on few specimens it often wins by luck.
 
 
-class Training(NamedTuple):
-    """Prepared, complete specimens. The codes 0, 1, ... all occur."""
+class Part(NamedTuple):
+    """A member, made from the workshop and the method's metric; and a handicap for each of its scores."""
 
-    preshapes: Array
-    log_sizes: Array | None
-    codes: Array
-    individuals: Array | None
-
-    def take(self, rows: Array) -> "Training":
-        return Training._make(None if part is None else part[rows] for part in self)
-
-
-class Setting(NamedTuple):
-    kind: KernelKind
-    gamma: float  # Relative to the mean squared distance.
-    ridge: float  # For a support vector machine, 1 / C.
-
-
-def spread_over_classes(codes: Array, count: int, seed: int | None) -> Array:
-    """Up to `count` random rows, in order, taken from the classes in turn."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(codes)), codes))
-    rank_in_class = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
-    return np.sort(order[np.argsort(rank_in_class, kind="stable")[:count]])
-
-
-class Workshop:
-    """Fits members to one training set, computing once what they share."""
-
-    def __init__(self, training: Training, *, approximate: bool, seed: int | None) -> None:
-        self.training, self.approximate, self.seed = training, approximate, seed
-        self.codes = training.codes
-        self.pole = mean_preshape(training.preshapes)
-        self.shapes = shapes_at(self.pole, training.preshapes, training.log_sizes)
-        self.means = means_by_code(self.shapes.features, self.codes)
-        self.residuals = with_digitising_noise(
-            self.shapes.features - self.means[self.codes], training.individuals
-        )
-        self.targets = Targets(self.residuals, self.pole, self.shapes.features.var(axis=0))
-
-    def local(self, smoothness: float) -> Covariance:
-        return Covariance(self.residuals, self.targets.local(smoothness))
-
-    def discriminant(self, whitener: Whitener) -> Discriminant:
-        centre = self.means.mean(axis=0)
-        whitened = whitener.apply(self.means - centre)
-        coefficients = whitener.transposed(whitened).T
-        return Discriminant(Linear(coefficients, -centre @ coefficients - np.sum(whitened**2, axis=1) / 2))
-
-    def procrustes_space(self, factor: Shrunk | None) -> ProcrustesSpace:
-        U, log_sizes = self.training.preshapes, self.training.log_sizes
-        pole = self.pole if factor is None else mapped_preshapes(self.pole[None], factor)[0]
-        weight = 0.0
-        if log_sizes is not None and log_sizes.var() > 0:
-            spread = shapes_at(pole, U if factor is None else mapped_preshapes(U, factor), None).features
-            weight = float(np.sqrt(_SIZE_SHARE * max(spread.var(axis=0).sum(), 1e-12) / log_sizes.var()))
-        # In 3D a Gaussian of the Procrustes distance is not positive definite; in the tangent plane it is.
-        return ProcrustesSpace(factor, pole if U.shape[2] == 3 else None, weight)
-
-    def span_space(self, shrinkage: float) -> SpanSpace:
-        pairs = spanning_pairs(self.pole)
-        rows = spread_over_classes(self.codes, _ENOUGH_FOR_COVARIANCE, self.seed)
-        _, _, codes, individuals = self.training.take(rows)
-        spans = span_features(Shapes(*(part[rows] for part in self.shapes)), pairs)
-        residuals = with_digitising_noise(spans - means_by_code(spans, codes)[codes], individuals)
-        variances = np.mean(residuals**2, axis=0)
-        scales = 1 / np.sqrt(
-            np.maximum(variances, 1e-6 * spans.var(axis=0)) + 1e-6 * variances.mean() + 1e-20
-        )
-        return SpanSpace(pairs, Covariance(residuals, Target([], [], scales)).whitener(shrinkage))
-
-    def kernel_machines(
-        self, space: Space, settings: Sequence[Setting], *, support_vectors: bool = False
-    ) -> KernelMachines:
-        points = centres = space.points(self.shapes)
-        count = len(self.codes)
-        if self.approximate:
-            centres = points.take(spread_over_classes(self.codes, CENTRES, self.seed))
-        else:
-            require_memory(32.0 * count**2, f"An exact kernel on {count:,} specimens", "Approximate it.")
-        squared = squared_distances(centres, centres)
-        scale = float(squared.mean()) or 1.0
-        kernels = [Kernel(setting.kind, setting.gamma / scale) for setting in settings]
-
-        def machine(kernel: Kernel, ridge: float) -> Linear | SupportVectorMachine:
-            def to_centres(rows: slice) -> Array:
-                return kernel.of(squared_distances(points.take(rows), centres))
-
-            K = kernel.of(squared)
-            if self.approximate:
-                return Linear(*nystrom_ridge(to_centres, K, self.codes, ridge))
-            if support_vectors:
-                return fit_svm(K, self.codes, 1 / (ridge * max(feature_variance(K), 1e-6)))
-            return Linear(*exact_ridge(K, self.codes, ridge))
-
-        machines = [machine(kernel, setting.ridge) for kernel, setting in zip(kernels, settings, strict=True)]
-        return KernelMachines(space, *centres, kernels, machines)
-
-
-def _ensemble(workshop: Workshop) -> list[Member]:
-    U, _, codes, individuals = workshop.training
-    local = workshop.local(smoothness=0)
-    learnt = workshop.procrustes_space(whitening_map(U, codes, individuals))
-    return [
-        workshop.discriminant(local.whitener()),
-        workshop.discriminant(workshop.local(smoothness=0.5).whitener(0.9)),
-        workshop.kernel_machines(learnt, [Setting("gaussian", 2, 0.1)]),
-        workshop.kernel_machines(WhitenedSpace(local.whitener(0.4)), [Setting("laplacian", 1, 0.1)]),
-        workshop.kernel_machines(workshop.span_space(0.3), [Setting("cauchy", 2, 0.15)]),
-    ]
-
-
-def _paper(workshop: Workshop) -> list[Member]:
-    sample = workshop.training.take(spread_over_classes(workshop.codes, EXACT_LIMIT, workshop.seed))
-    factor = None
-    if len(sample.codes) > sample.codes.max() + 1:  # One specimen per class shows no scatter to learn from.
-        factor = low_rank_factor(next(fisher_path(sample.preshapes, sample.codes, [_FISHER_ALPHA])))
-    grid = [Setting("gaussian", gamma, ridge) for gamma in (0.25, 1.5) for ridge in (2, 0.2)]
-    return [workshop.kernel_machines(workshop.procrustes_space(factor), grid, support_vectors=True)]
-
-
-def _procrustes(workshop: Workshop) -> list[Member]:
-    grid = [Setting("gaussian", 0.3, 2), Setting("gaussian", 0.3, 0.1), Setting("gaussian", 2, 0.1)]
-    return [workshop.kernel_machines(workshop.procrustes_space(None), grid)]
-
-
-def _lda(workshop: Workshop) -> list[Member]:
-    return [workshop.discriminant(Covariance(workshop.residuals, workshop.targets.isotropic()).whitener())]
+    make: Callable[[Workshop, Shrunk | None], Member]
+    handicaps: tuple[float, ...] = (0,)
 
 
 class Recipe(NamedTuple):
-    members: Callable[[Workshop], list[Member]]
-    # For each score, the held-out log loss that it must make up. Kernels win by luck on few specimens.
-    handicaps: tuple[float, ...]
+    metric: Callable[[Workshop], Shrunk | None]
+    parts: list[Part]
     description: str
+
+
+def _whitening_metric(workshop: Workshop) -> Shrunk:
+    U, _, codes, individuals = workshop.training
+    return whitening_map(U, codes, individuals)
+
+
+def _fisher_metric(workshop: Workshop) -> Shrunk | None:
+    sample = workshop.training.take(spread_over_classes(workshop.codes, EXACT_LIMIT, workshop.seed))
+    if len(sample.codes) == sample.codes.max() + 1:  # One specimen per class shows no scatter to learn from.
+        return None
+    return low_rank_factor(next(fisher_path(sample.preshapes, sample.codes, [_FISHER_ALPHA])))
+
+
+def _no_metric(workshop: Workshop) -> None:
+    return None
+
+
+def _tapered_lda(workshop: Workshop, metric: Shrunk | None) -> Member:
+    return workshop.discriminant(workshop.tapered.whitener())
+
+
+def _smooth_lda(workshop: Workshop, metric: Shrunk | None) -> Member:
+    return workshop.discriminant(Covariance(workshop.residuals, workshop.targets.local(0.5)).whitener(0.9))
+
+
+def _plain_lda(workshop: Workshop, metric: Shrunk | None) -> Member:
+    return workshop.discriminant(Covariance(workshop.residuals, workshop.targets.isotropic()).whitener())
+
+
+def _tangent_kernel(workshop: Workshop, metric: Shrunk | None) -> Member:
+    space = WhitenedSpace(workshop.tapered.whitener(0.4))
+    return workshop.kernel_machines(space, [Setting("laplacian", 1, 0.1)])
+
+
+def _span_kernel(workshop: Workshop, metric: Shrunk | None) -> Member:
+    return workshop.kernel_machines(workshop.span_space(0.3), [Setting("cauchy", 2, 0.15)])
+
+
+def _procrustes_kernels(*grid: tuple[float, float], handicap: float = 0, svm: bool = False) -> Part:
+    def make(workshop: Workshop, metric: Shrunk | None) -> Member:
+        settings = [Setting("gaussian", gamma, ridge) for gamma, ridge in grid]
+        return workshop.kernel_machines(workshop.procrustes_space(metric), settings, support_vectors=svm)
+
+    return Part(make, (handicap,) * len(grid))
 
 
 RECIPES = {
     "ensemble": Recipe(
-        _ensemble,
-        (0, 0, 10, 10, 10),
+        _whitening_metric,
+        [
+            Part(_tapered_lda),
+            Part(_smooth_lda),
+            _procrustes_kernels((2, 0.1), handicap=_LUCK),
+            Part(_tangent_kernel, (_LUCK,)),
+            Part(_span_kernel, (_LUCK,)),
+        ],
         "a weighted average of two linear discriminants, whose covariance was shrunk towards a spatially "
         "tapered one, and three kernel ridge classifiers: under a learnt Procrustes metric, and under "
         "Mahalanobis distances between tangent coordinates and between log inter-landmark distances",
     ),
     "paper": Recipe(
-        _paper,
-        (0, 0, 0, 0),
+        _fisher_metric,
+        [_procrustes_kernels((0.25, 2), (0.25, 0.2), (1.5, 2), (1.5, 0.2), svm=True)],
         "a weighted average of support vector machines with the Procrustes kernel under the Fisher metric "
         "of Gill, Ritov and Dror",
     ),
     "procrustes": Recipe(
-        _procrustes,
-        (0, 0, 0),
+        _no_metric,
+        [_procrustes_kernels((0.3, 2), (0.3, 0.1), (2, 0.1))],
         "a weighted average of kernel ridge classifiers with the plain Procrustes kernel",
     ),
     "lda": Recipe(
-        _lda, (0,), "linear discriminant analysis of tangent coordinates, with Ledoit-Wolf shrinkage"
+        _no_metric,
+        [Part(_plain_lda)],
+        "linear discriminant analysis of tangent coordinates, with Ledoit-Wolf shrinkage",
     ),
 }

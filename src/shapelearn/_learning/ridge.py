@@ -1,6 +1,7 @@
 """Kernel ridge regression on class indicators, with equal class weights: exact, or by Nyström's method."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import reduce
 
 import numpy as np
 from scipy.linalg import cho_solve
@@ -8,7 +9,7 @@ from scipy.linalg import cho_solve
 from shapelearn._resources import row_blocks, threaded_map
 from shapelearn._types import Array
 
-_BLOCK = 1024
+_BLOCK = 2048
 _LANES = 8  # Partial sums, in a fixed number so that the result does not depend on the threads.
 
 
@@ -32,33 +33,41 @@ def exact_ridge(K: Array, codes: Array, ridge: float) -> tuple[Array, Array]:
     return solved[:, :-1] - np.outer(solved[:, -1], intercepts), intercepts
 
 
-def nystrom_ridge(
-    to_centres: Callable[[slice], Array], among_centres: Array, codes: Array, ridge: float
-) -> tuple[Array, Array]:
-    """The same within the span of m centres, from the kernel (rows, m) of one block of rows at a time."""
-    count, centres, classes = len(codes), len(among_centres), codes.max() + 1
-    roots = np.sqrt(_class_weights(codes) / count)[:, None]
-    offset = among_centres.mean(axis=0)  # Roughly centred sums lose fewer digits.
+def nystrom_ridges(
+    to_centres: Callable[[slice], Iterable[Array]], grams: list[Array], codes: Array, ridges: list[float]
+) -> list[tuple[Array, Array]]:
+    """The same within the span of m centres, for several kernels that share their distances.
+
+    `grams` are the kernels among the centres; `to_centres` gives them (rows, m) for a block of rows.
+    """
+    count, classes = len(codes), codes.max() + 1
+    width, roots = len(grams[0]) + classes, np.sqrt(_class_weights(codes) / count)[:, None]
+    offsets = [K.mean(axis=0) for K in grams]  # Roughly centred sums lose fewer digits.
 
     def moments(blocks: list[slice]) -> Array:
-        total = np.zeros((centres + classes, centres + classes))
+        totals = np.zeros((len(grams), width, width))
         for rows in blocks:
-            weighted = np.hstack([to_centres(rows) - offset, np.eye(classes)[codes[rows]]]) * roots[rows]
-            total += weighted.T @ weighted
-        return total
+            for total, K, offset in zip(totals, to_centres(rows), offsets, strict=True):
+                weighted = np.hstack([K - offset, np.eye(classes)[codes[rows]]])
+                weighted *= roots[rows]
+                total += weighted.T @ weighted
+        return totals
 
     blocks = row_blocks(count, _BLOCK)
-    total = sum(threaded_map(moments, [blocks[lane::_LANES] for lane in range(min(_LANES, len(blocks)))]))
-    assert isinstance(total, np.ndarray)
+    totals = reduce(
+        np.add, threaded_map(moments, [blocks[lane::_LANES] for lane in range(len(blocks))[:_LANES]])
+    )
+    return [_from_moments(*each, count) for each in zip(totals, grams, ridges, strict=True)]
+
+
+def _from_moments(total: Array, among_centres: Array, ridge: float, count: int) -> tuple[Array, Array]:
+    centres, classes = len(among_centres), len(total) - len(among_centres)
     mean = total[:centres, centres:].sum(axis=1)
     covariance = total[:centres, :centres] - np.outer(mean, mean)
     cross = total[:centres, centres:] - mean[:, None] / classes
 
-    # Clipping the spectrum drops repeated centres.
-    values, vectors = np.linalg.eigh(among_centres)
-    kept = values > 1e-9 * values[-1]
-    features = vectors[:, kept] / np.sqrt(values[kept])
-    normal = features.T @ covariance @ features
-    normal[np.diag_indices(len(normal))] += _penalty(among_centres, ridge) / count
-    coefficients = features @ np.linalg.solve(normal, features.T @ cross)
-    return coefficients, 1 / classes - (mean + offset) @ coefficients
+    # The jitter keeps the equations solvable where centres repeat.
+    normal = covariance + _penalty(among_centres, ridge) / count * among_centres
+    normal[np.diag_indices(centres)] += 1e-11 * normal.diagonal().mean()
+    coefficients = np.linalg.solve(normal, cross)
+    return coefficients, 1 / classes - (mean + among_centres.mean(axis=0)) @ coefficients

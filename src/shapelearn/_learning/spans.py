@@ -17,13 +17,13 @@ def spanning_pairs(pole: Array) -> Array:
     if count <= 2 * _PER_LANDMARK + 1:
         return np.column_stack(np.triu_indices(count, 1))
     ranks = np.unique(np.geomspace(1, count - 1, _PER_LANDMARK).round().astype(int))
-    partners = np.concatenate(
-        [
-            # Rounded, so that ties in a symmetric shape do not depend on its pose.
-            np.argsort(cdist(pole[rows], pole).round(9), axis=1, kind="stable")[:, ranks]
-            for rows in row_blocks(count, 256)
-        ]
-    )
+
+    def partners_of(rows: slice) -> Array:
+        # Distance and index in one number: it sorts faster, and ties do not depend on the pose.
+        keys = np.rint(cdist(pole[rows], pole) * 1e9).astype(np.int64) * count + np.arange(count)
+        return np.asarray(np.sort(keys, axis=1)[:, ranks] % count)
+
+    partners = np.concatenate([partners_of(rows) for rows in row_blocks(count, 256)])
     pairs = np.sort(np.column_stack([np.repeat(np.arange(count), len(ranks)), partners.ravel()]), axis=1)
     return np.unique(pairs[pairs[:, 0] < pairs[:, 1]], axis=0)
 

@@ -52,8 +52,8 @@ def check_new_scale(specimens: Specimens, status: ScaleStatus, reference: Array)
     apart = len(new) and len(known) and max(new.min() / known.max(), known.min() / new.max()) > _OTHER_UNITS
     if apart and (own, status) != ("scaled", "scaled"):
         raise InputError(
-            f"{source}: the model uses size, but these specimens seem to be unscaled or in other units: their "
-            f"centroid sizes are near {np.median(new):.4g}, and the reference's near {np.median(known):.4g}."
+            f"{source}: the model uses size, but these specimens seem to be unscaled or in other units: "
+            f"centroid size is near {np.median(new):.4g}, and in the reference near {np.median(known):.4g}."
         )
     if (own, status) == ("unscaled", "unstated"):
         warn(f"{source}: has no scales. The model uses size, and takes the units to be its reference's.")

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from shapelearn._errors import counted, listed
-from shapelearn._specimens import Specimens, scale_status, text_column
+from shapelearn._specimens import Specimens, text_column
 from shapelearn._types import Array
 from shapelearn._validation import MIN_LANDMARKS, as_landmarks
 from shapelearn.preparation._consensus import partial_preshapes, present
@@ -156,8 +156,8 @@ def _groups(values: Array, chosen: Array) -> list[Array]:
 
 
 def _partial_scale(specimens: Specimens, ids: Array) -> Iterator[Finding]:
-    if specimens.scales is not None and scale_status(specimens) == "partial":
-        lacking = ids[~np.isfinite(specimens.scales)]
+    lacking = ids[:0] if specimens.scales is None else ids[~np.isfinite(specimens.scales)]
+    if 0 < len(lacking) < len(ids):
         yield _about("scale", lacking, "no scale, though others have one; sizes cannot be compared")
 
 

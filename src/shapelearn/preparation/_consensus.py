@@ -107,8 +107,9 @@ def consensus(X: Array, *, reflect: bool = False) -> Array:
             break
     if not known.all():
         raise InputError(
-            f"Landmark {listed(np.flatnonzero(~known) + 1)} cannot be placed: the specimens that have it "
-            f"share fewer than {MIN_LANDMARKS} landmarks with the others. Leave it out (--landmarks)."
+            f"Landmark {listed(np.flatnonzero(~known) + 1)} cannot be placed, of the {len(known)} in use: "
+            f"the specimens that have it share fewer than {MIN_LANDMARKS} landmarks with the others. "
+            "Leave it out (--landmarks)."
         )
     return mean
 

@@ -1,14 +1,12 @@
 """A data set and its findings, in a few lines."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 import numpy as np
 
 from shapelearn._errors import counted, listed
 from shapelearn._geometry.preshapes import centred, norms
 from shapelearn._specimens import Specimens, scale_status, text_column
-from shapelearn.preparation._checks import Finding
 from shapelearn.preparation._consensus import present
 from shapelearn.preparation._reference import blanked
 
@@ -45,15 +43,3 @@ def summarize(specimens: Specimens, *, label: str | None = None) -> list[str]:
             f"{counted(len(classes), 'class', 'classes')} in {label!r}{': ' * bool(classes)}{sizes}."
         )
     return lines
-
-
-def digest(findings: Iterable[Finding], most: int = 3) -> list[str]:
-    """A paragraph for each kind of finding: its first few messages, and how many more there are."""
-    kinds: dict[str, list[str]] = {}
-    for finding in findings:
-        kinds.setdefault(finding.kind, []).append(finding.message)
-    return [
-        " ".join(messages[:most])
-        + (f" And {len(messages) - most:,} more like this." * (len(messages) > most))
-        for messages in kinds.values()
-    ]

@@ -49,8 +49,8 @@ class Symmetrize(Step):
         if moves.max() > _LOPSIDED:
             worst = np.flatnonzero(moves > max(_LOPSIDED, moves.max() / 2))
             warn(
-                f"pairs: the mean shape is far from symmetric at landmark {listed(worst + 1)}. "
-                "Check the pairs; a landmark without a partner is moved to the midline."
+                f"pairs: the mean shape is far from symmetric at landmark {listed(worst + 1)} of the "
+                f"{len(mean)} in use. Check the pairs; a landmark without a partner is moved to the midline."
             )
 
     def _transform(self, X: Array) -> Array:

@@ -1,0 +1,82 @@
+"""Write small models of the current format version, with new specimens and their expected predictions.
+
+Run it once, when the version is raised. The files of earlier versions are never rewritten.
+"""
+
+import sys
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import shapelearn as sl
+from shapelearn._faces import pinocchio_faces
+from shapelearn._storage.schema import FORMAT_VERSION
+
+FOLDER = Path(__file__).resolve().parent / f"version_{FORMAT_VERSION}"
+OUTLINE = [0, 1, 2, 3, 5, 6, 7]
+
+
+def faces(dimensions, per_class, seed):
+    """Few landmarks, to keep the files small. In 3D the last two are the ears; 2D has a traced curve."""
+    whole = pinocchio_faces(per_class, classes=3, dimensions=dimensions, effect=0.1, seed=seed).specimens
+    kept, X = OUTLINE + [15, 17] * (dimensions == 3), whole.coordinates
+    return sl.Specimens(
+        X[:, kept].round(3),
+        [f"face {seed}.{row}" for row in range(len(X))],
+        whole.table.assign(length=sl.centroid_sizes(X).round(1), pair=np.arange(len(X)) // 2),
+        [whole.landmark_names[index] for index in kept],
+        scales=np.ones(len(X)),
+        curves=[[face[7:12].round(3)] for face in X] if dimensions == 2 else None,
+    )
+
+
+def models(dimensions):
+    reference = faces(dimensions, 6, 0)
+    X, y = reference.coordinates, reference.table["face"]
+    damaged = X.copy()
+    damaged[0, 2] = np.nan
+
+    def train(specimens=reference, **options):
+        return sl.train(specimens, "face", cv=2, repeats=1, compare=False, **options).model
+
+    for method in "ensemble", "paper", "procrustes", "lda":
+        yield method, train(method=method)
+    priors = {"ordinary": 4, "long nose": 1, "long chin": 1}
+    yield "approximate", train(approximate=True, size_column="length", group="pair", priors=priors)
+    steps = {"curve_points": 4} if dimensions == 2 else {"curves": [[0, 1, 2, 3]], "pairs": [[7, 8]]}
+    yield (
+        "prepared",
+        train(
+            replace(reference, coordinates=damaged),
+            size=True,
+            individual="pair",
+            landmarks=[0, 1, 2, 3, 5, 6, 7, 8, 9][: 11 - dimensions],
+            reflect=True,
+            missing="spline" if dimensions == 2 else "regression",
+            remove_allometry=True,
+            wireframe=[[0, 1], [1, 2]],
+            **steps,
+        ),
+    )
+    yield "svc_fisher", sl.ProcrustesSVC(sl.FisherMetric()).fit(X, y)
+    yield "svc_whitening", sl.ProcrustesSVC(sl.WhiteningMetric(), kernel="oriented").fit(X, y)
+
+
+if __name__ == "__main__":
+    if FOLDER.exists():
+        sys.exit(f"{FOLDER.name} exists, and is never rewritten.")
+    warnings.simplefilter("ignore", sl.DataWarning)
+    for dimensions in 2, 3:
+        sl.write(faces(dimensions, 2, 1), FOLDER / f"{dimensions}d_new.tps")
+        new = sl.read(FOLDER / f"{dimensions}d_new.tps")
+        for name, model in models(dimensions):
+            expected = sl.predict(model, new)
+            if isinstance(model, sl.ProcrustesSVC):
+                expected = expected.join(
+                    pd.DataFrame(model.decision_function(new.coordinates)).add_prefix("score ")
+                )
+            sl.save_model(model, FOLDER / f"{dimensions}d_{name}.shapelearn")
+            expected.to_csv(FOLDER / f"{dimensions}d_{name}.csv", index=False, float_format="%.10g")

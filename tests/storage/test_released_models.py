@@ -1,0 +1,52 @@
+"""Model files of every released format version must open, and predict what they did."""
+
+import json
+import re
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import DATA
+
+import shapelearn as sl
+from shapelearn._storage.schema import FORMAT_VERSION, KINDS
+
+MODELS = sorted((DATA / "models").glob("version_*/*.shapelearn"))
+pytestmark = pytest.mark.filterwarnings("ignore::shapelearn.DataWarning")
+
+
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_released_model_predicts_what_it_did(path, tmp_path):
+    model, new = sl.load_model(path), sl.read(path.with_name(f"{path.stem[:2]}_new.tps"))
+    expected = pd.read_csv(path.with_suffix(".csv"))
+    sl.save_model(model, tmp_path / "again")
+    for each in model, sl.load_model(tmp_path / "again"):
+        found = sl.predict(each, new)
+        if isinstance(each, sl.ProcrustesSVC):
+            found = found.join(pd.DataFrame(each.decision_function(new.coordinates)).add_prefix("score "))
+        for name, column in expected.drop(columns="note").items():
+            if column.dtype.kind == "f":
+                np.testing.assert_allclose(found[name], column, rtol=1e-6, atol=1e-8, err_msg=name)
+            else:
+                assert found[name].tolist() == column.tolist()
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in MODELS if "prepared" in path.name], ids=lambda path: path.stem
+)
+def test_a_released_model_can_still_refit_for_a_damaged_specimen(path):
+    new = sl.read(path.with_name(f"{path.stem[:2]}_new.tps"))
+    new.coordinates[0, 3] = np.nan
+    used = sl.predict(sl.load_model(path), new)["landmarks_used"]
+    assert used[0] == used[1] - 1
+
+
+def test_the_current_versions_files_hold_every_kind():
+    kinds = set()
+    for path in (DATA / "models" / f"version_{FORMAT_VERSION}").glob("*.shapelearn"):
+        with zipfile.ZipFile(path) as archive:
+            text = archive.read("model.json").decode()
+        assert json.loads(text)["version"] == FORMAT_VERSION
+        kinds.update(re.findall(r'"kind": "(\w+)", "arguments"', text))
+    assert kinds == set(KINDS)
