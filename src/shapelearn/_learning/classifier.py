@@ -218,7 +218,7 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
         return steps.prepared_with_gaps(self._steps, landmarks)
 
     def describe(self) -> str:
-        """A sentence for a paper's methods."""
+        """Sentences for a paper's methods."""
         check_is_fitted(self)
         size = "log centroid size" if self._sizes is None else "log measured size"
         priors = "equal" if np.ptp(self._committee.priors) == 0 else "unequal"
@@ -227,7 +227,9 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
             f"{priors} priors, by {RECIPES[self.method].description}; probabilities were calibrated on "
             "inner folds."
         )
-        return " ".join(filter(None, [sentence, self._approximation()]))
+        shares = [f"{name} {share:.0%}" for name, share in self._committee.shares.items()]
+        weights = f"In the final model the weights were: {listed(shares)}." * (len(shares) > 1)
+        return " ".join(filter(None, [sentence, weights, self._approximation()]))
 
     def _approximation(self) -> str:
         if self.method == "lda" or not self._approximates(len(self._codes)):

@@ -39,6 +39,7 @@ class Committee:
     pole: Array  # Of the tangent coordinates.
     metric: Shrunk | None
     members: list[Member]
+    shares: dict[str, float]  # Of the weight, by name, including the members that were left out.
     pool: calibration.Pool
     priors: Array
     threshold: float
@@ -105,12 +106,14 @@ def fit_committee(
     owners = np.repeat(np.arange(len(recipe.parts)), [len(part.handicaps) for part in recipe.parts])
     useful = np.bincount(owners, pool.weights) > _NEGLIGIBLE
     pool = pool.keeping(useful[owners])
+    shares = np.bincount(owners[useful[owners]], pool.weights, len(useful)).tolist()
     probabilities = pool.probabilities(scores[useful[owners]], priors)
     workshop, metric, members = final or fit(training, compress(recipe.parts, useful))
     return Committee(
         workshop.pole,
         metric,
         list(compress(members, useful)) if final else members,
+        {part.name: share for part, share in zip(recipe.parts, shares, strict=True)},
         pool,
         priors,
         calibration.conformal_threshold(probabilities[np.arange(len(rows)), codes]),

@@ -17,6 +17,8 @@ from shapelearn._types import Array
 
 KernelKind: TypeAlias = Literal["gaussian", "laplacian", "cauchy"]
 
+_SOFTNESS = 0.1
+
 
 class Shapes(NamedTuple):
     """Specimens in both forms that members use."""
@@ -161,9 +163,16 @@ class KernelMachines:
         centres = Points(self.centre_preshapes, self.centre_vectors)
         squared = squared_distances(self.space.points(shapes), centres)
         return [
-            machine.scores(kernel.of(squared if isinstance(machine, Linear) else squared[:, machine.support]))
+            _as_evidence(machine.scores(kernel.of(squared)))
+            if isinstance(machine, Linear)
+            else machine.scores(kernel.of(squared[:, machine.support]))
             for kernel, machine in zip(self.kernels, self.machines, strict=True)
         ]
+
+
+def _as_evidence(fitted: Array) -> Array:
+    """Ridge regression estimates probabilities but strays below 0: hence the log of a soft floor."""
+    return np.asarray(np.log(np.logaddexp(0, np.maximum(fitted / _SOFTNESS, -100))))
 
 
 Member: TypeAlias = Discriminant | KernelMachines

@@ -17,6 +17,7 @@ _LUCK = 10.0  # Held-out log loss that a kernel must make up, since on few speci
 class Part(NamedTuple):
     """A member, made from the workshop and the method's metric; and a handicap for each of its scores."""
 
+    name: str
     make: Callable[[Workshop, Shrunk | None], Member]
     handicaps: tuple[float, ...] = (0,)
 
@@ -69,18 +70,18 @@ def _procrustes_kernels(*grid: tuple[float, float], handicap: float = 0, svm: bo
         settings = [Setting("gaussian", gamma, ridge) for gamma, ridge in grid]
         return workshop.kernel_machines(workshop.procrustes_space(metric), settings, support_vectors=svm)
 
-    return Part(make, (handicap,) * len(grid))
+    return Part("Procrustes kernel", make, (handicap,) * len(grid))
 
 
 RECIPES = {
     "ensemble": Recipe(
         _whitening_metric,
         [
-            Part(_tapered_lda),
-            Part(_smooth_lda),
+            Part("tapered discriminant", _tapered_lda),
+            Part("smoothed discriminant", _smooth_lda),
             _procrustes_kernels((2, 0.1), handicap=_LUCK),
-            Part(_tangent_kernel, (_LUCK,)),
-            Part(_span_kernel, (_LUCK,)),
+            Part("tangent kernel", _tangent_kernel, (_LUCK,)),
+            Part("log-distance kernel", _span_kernel, (_LUCK,)),
         ],
         "a weighted average of two linear discriminants, whose covariance was shrunk towards a spatially "
         "tapered one, and three kernel ridge classifiers: under a learnt Procrustes metric, and under "
@@ -99,7 +100,7 @@ RECIPES = {
     ),
     "lda": Recipe(
         _no_metric,
-        [Part(_plain_lda)],
+        [Part("discriminant", _plain_lda)],
         "linear discriminant analysis of tangent coordinates, with Ledoit-Wolf shrinkage",
     ),
 }

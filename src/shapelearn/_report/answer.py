@@ -4,9 +4,9 @@ import pandas as pd
 
 # For a rival: the verdict if the model beats it, if the difference is within noise, and if the model loses.
 _METRIC = (
-    "With its learnt metric, the model beats the plain Procrustes distance.",
-    "The learnt metric made no clear difference.",
-    "The plain Procrustes distance did better than the model with its learnt metric.",
+    "Learning which differences count beat the plain Procrustes distance.",
+    "Learning which differences count made no clear difference.",
+    "The plain Procrustes distance did better than learning which differences count.",
 )
 _SIZE = {
     "shape alone": ("Size helped.", "Size made no clear difference.", "Size did harm."),

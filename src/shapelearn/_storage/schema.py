@@ -62,7 +62,9 @@ KINDS = {
     "Provenance": _kind(
         Provenance, "ids landmark_names wireframe scale y_axis group_column size_column curves"
     ),
-    "Committee": _kind(Committee, "pole metric members pool priors threshold novelty group_correlation"),
+    "Committee": _kind(
+        Committee, "pole metric members shares pool priors threshold novelty group_correlation"
+    ),
     "Pool": _kind(Pool, "sharpness weights power"),
     "Novelty": _kind(Novelty, "yardstick held_out"),
     "Yardstick": _kind(Yardstick, "whitener centres spreads"),
