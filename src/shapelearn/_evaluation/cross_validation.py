@@ -55,7 +55,7 @@ def evaluate(
         "logo", and a splitter that divides a group is refused.
     repeats : int, optional
         Of the stratified folds. By default 5 up to 300 specimens, falling to 1 above 2,000, or
-        above 500,000 coordinates in all.
+        where landmarks or damaged specimens are so many that a repeat is slow.
     compare : bool, "size" or dict
         Other models to score on the same folds. For a `ShapeClassifier`, True means Q = I and LDA; and also
         shape alone, size alone and both, if it uses size or `sizes` are given. "size" asks for those in any

@@ -17,7 +17,7 @@ from shapelearn._types import Array
 
 # Up to so many specimens, so many repeats: the luck of one split matters less as they grow.
 _DEFAULT_REPEATS = ((300, 5), (1000, 3), (2000, 2))
-_MOST_REPEATED = 500_000  # Coordinates. More make each repeat slow.
+_MOST_REPEATED = 500_000  # Coordinates, times the fits in a fold. More make each repeat slow.
 _UNGROUPED = ", taking all specimens as independent"
 
 
@@ -110,7 +110,7 @@ class Plan:
 
 
 def make_plan(
-    design: Design, scored: Array, cv: Any, repeats: int | None, random_state: int | None, coordinates: int
+    design: Design, scored: Array, cv: Any, repeats: int | None, random_state: int | None, X: Array
 ) -> Plan:
     if random_state is None:
         random_state = int(np.random.default_rng().integers(2**31))
@@ -118,7 +118,8 @@ def make_plan(
     if isinstance(cv, Integral):
         count = len(design.labelled)
         usual = next((times for most, times in _DEFAULT_REPEATS if count <= most), 1)
-        usual = usual if coordinates <= _MOST_REPEATED else 1
+        refits = np.isnan(X).any(axis=(1, 2)).sum() / max(int(cv), 1)
+        usual = usual if X.size * (1 + refits) <= _MOST_REPEATED else 1
         repeats = usual if repeats is None else whole_number(repeats, "repeats", 1)
         return Plan(whole_number(cv, "The number of folds", 2), repeats, scored, seed)
     if repeats not in (None, 1):

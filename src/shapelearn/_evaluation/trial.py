@@ -103,7 +103,7 @@ def make_trial(
     check_classifier(model)
     landmarks = as_landmarks(X)
     design = make_design(len(landmarks), y, groups, individuals)
-    plan = make_plan(design, validatable_classes(design), cv, repeats, random_state, landmarks.size)
+    plan = make_plan(design, validatable_classes(design), cv, repeats, random_state, landmarks)
     if sizes is not None and not (isinstance(model, ShapeClassifier) or _uses_sizes(model)):
         raise InputError(f"sizes were given, but {type(model).__name__} cannot take them when it predicts.")
     trial = Trial(

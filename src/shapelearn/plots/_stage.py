@@ -14,7 +14,7 @@ from shapelearn.plots._style import axes_or_new, literally
 
 _GRID_CELLS = 16
 _POINTS_PER_CELL = 4
-_MANY_POINTS = 4000  # More than these would make a vector file large and slow.
+_MANY_POINTS = 1000  # More than these would make a vector file large and slow.
 
 
 def check_shape(shape: ArrayLike, name: str, like: Sequence[int] | None = None) -> Array:
@@ -87,6 +87,7 @@ class Stage:
 
     def discs(self, points: Array, areas: Array, colour: str) -> None:
         look = {"color": colour, "alpha": 0.45, "linewidths": 0, "zorder": 3, "clip_on": False}
+        look["rasterized"] = len(points) * len(self.views) > _MANY_POINTS
         for view in self.projected(points):
             self.ax.scatter(*view.T, s=areas, **look, **({"depthshade": False} if self.spatial else {}))
 
@@ -96,7 +97,8 @@ class Stage:
         gaps = np.full((*drawn.shape[:-2], 1, drawn.shape[-1]), np.nan)
         joined = np.concatenate([drawn, gaps], axis=-2).reshape(-1, drawn.shape[-1])
         if len(joined):
-            self.ax.plot(*joined.T, **{"linestyle": "-", "linewidth": 1.2} | look | {"marker": ""})
+            plain = {"linestyle": "-", "linewidth": 1.2, "rasterized": len(joined) > 6 * _MANY_POINTS}
+            self.ax.plot(*joined.T, **plain | look | {"marker": ""})
 
     def shape(self, shape: Array, **look: Any) -> None:
         self.lines(shape[self.links], **look)
