@@ -19,7 +19,7 @@ lint: .venv/.has-dev
 
 # Builds the manual into site/, and runs every example in it and in the README.
 docs: .venv/.has-dev
-	$(BIN)/mkdocs build --strict --quiet
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict --quiet
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 .ci/test_examples.py
 
 # Builds the wheel and tries it outside the checkout, with the newest and the oldest dependencies.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -117,13 +117,20 @@ def find_column(columns: Sequence[str], name: str) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
+def as_text(cell: Any) -> str:
+    """One empty cell makes pandas turn a column's whole numbers into floats, so 1.0 is "1"."""
+    if isinstance(cell, float | np.floating) and float(cell).is_integer():
+        return str(int(cell))
+    return "" if pd.isna(cell) else str(cell).strip()
+
+
 def text_column(specimens: Specimens, name: str) -> Array:
     """A column of the table, or the ids, as an array of text with "" for empty cells."""
     columns = list(specimens.table.columns)
     found = find_column(columns, name)
     if found is not None:
         column = specimens.table[found]
-        return np.array(["" if pd.isna(cell) else str(cell).strip() for cell in column], dtype=object)
+        return np.array([as_text(cell) for cell in column], dtype=object)
     if name.strip().casefold() == "id":
         return np.array(specimens.ids, dtype=object)
     present = f"Its columns are: {listed(columns, 40)}." if columns else "It has no columns."

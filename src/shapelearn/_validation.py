@@ -85,6 +85,14 @@ def coincident(X: Array) -> Array:
     return result
 
 
+def has_shape(X: Array) -> Array:
+    """Which specimens have enough finite landmarks, not all at one point."""
+    finite = np.asarray(np.isfinite(X).all(axis=2))
+    if not finite.all():
+        X = np.where(finite[:, :, None], X, np.nan)
+    return np.asarray((finite.sum(axis=1) >= MIN_LANDMARKS) & ~coincident(X))
+
+
 def _refuse_landmarks(faulty: Array, fault: str, name: str, ids: Sequence[str] | None) -> None:
     rows = np.flatnonzero(faulty.any(axis=1))
     if rows.size:

@@ -96,6 +96,20 @@ def test_align_writes_shapes_and_sizes(run):
     np.testing.assert_allclose(aligned.table["centroid_size"].astype(float), sl.centroid_sizes(X))
 
 
+def test_no_input_is_overwritten_and_no_size_lost(run, tmp_path, model):
+    run("align", GORILLAS, "-o", "folder/aligned.csv")
+    run("align", "folder/aligned.csv", "-o", "again.csv")
+    assert sl.read("again.csv").table.equals(sl.read("folder/aligned.csv").table)
+    (tmp_path / "pairs.csv").write_text("1,2\n")
+    (tmp_path / "model.shapelearn").write_bytes(model.read_bytes())
+    for arguments in (
+        ["align", "folder", "-o", "folder/aligned.csv"],
+        ["align", GORILLAS, "--pairs", "pairs.csv", "-o", "pairs.csv"],
+        ["predict", ".", GORILLAS, "-o", "model.shapelearn"],
+    ):
+        assert "is an input" in run(*arguments, status=2)[1]
+
+
 def test_distances_are_plain_or_under_the_models_metric(run, model):
     for options, metric in ([], None), (["--model", model], sl.load_model(model).metric_):
         output, _ = run("distances", GORILLAS, "-o", "d.csv", *options)
@@ -141,7 +155,8 @@ def test_the_demo_needs_no_files_and_says_that_it_is_generated(run, tmp_path):
         ("train DATA --label label -o MODEL", "is a file"),
         ("check DATA --where label", "--where COLUMN=VALUE"),
         ("predict DATA DATA", "not a shapelearn model"),
-        ("predict MODEL DATA -o MODEL", "is also an input"),
+        ("predict MODEL DATA -o MODEL", "is an input"),
+        ("predict MODEL DATA -o r.html --report ./x/../r.html", "named by both"),
         ("predict MODEL DATA -o .", "is a folder"),
         ("predict MODEL DATA --group colony -o out.csv", "no column 'colony'"),
         ("distances DATA --model MODEL --reflect -o out.csv", "in its own way"),

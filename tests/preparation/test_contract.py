@@ -95,6 +95,7 @@ def test_unfit_input_is_refused(step, arches):
         fitted.transform(X)
 
 
+@pytest.mark.filterwarnings("ignore:The classes differ too much in size")
 def test_the_steps_work_together_in_a_pipeline(arches):
     X, y = arches
     X[::4, 3] = np.nan

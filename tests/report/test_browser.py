@@ -66,7 +66,7 @@ def test_the_answer_comes_first_and_names_show_as_typed(opened, awkward_report, 
         headline = page.locator(".headline")
         assert headline.bounding_box()["y"] < 300
         assert f"{inputs['evaluation'].balanced_accuracy:.1%}" in headline.inner_text()
-        assert "learnt metric" in page.locator("#helped").inner_text()
+        assert "no clear difference" in page.locator("#helped").inner_text()
         assert page.title() == "Classification by shape: <q>kind"
         assert page.locator("#classes td:first-child").all_inner_texts() == names
         assert page.locator("[name=first] option").all_text_contents() == names

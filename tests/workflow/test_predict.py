@@ -139,6 +139,15 @@ def test_traced_curves_are_resampled_as_in_training(tmp_path):
     assert table["correct"].all()
     assert (table["landmarks_used"] == 9).all()
 
+    named = replace(arches(20), landmark_names=["right", "left", "base"])
+    model, new = trained(named, curve_points=8), replace(arches(4), landmark_names=named.landmark_names)
+    resampled = sl.preparation.resample_curves(new, 8)[0]
+    backwards = replace(
+        resampled, coordinates=resampled.coordinates[:, ::-1], landmark_names=resampled.landmark_names[::-1]
+    )
+    pd.testing.assert_frame_equal(sl.predict(model, backwards), sl.predict(model, new))
+    assert (sl.predict(model, replace(new, curves=None))["landmarks_used"] == 3).all()
+
 
 def test_an_svc_gives_labels_alone():
     model = sl.ProcrustesSVC().fit(REFERENCE.coordinates, Y[::2])
@@ -158,3 +167,45 @@ def test_the_tally_scores_known_classes_and_counts_strangers_apart():
         tally.counting(pd.DataFrame(part, columns=["verdict", "known_label", "correct"]))
     for words in "3 identified, 2 unsure, 1 unknown", "3 of 4 are correct", "is 50.0%", "(c), of which 1":
         assert words in str(tally)
+
+
+@pytest.mark.filterwarnings("ignore:.*taken as the model's subset")
+def test_own_specimens_are_recognised_from_some_of_their_landmarks_and_by_an_svc(model):
+    damaged = REFERENCE.coordinates.copy()
+    damaged[:, 2] = np.nan
+    cases = [
+        (model, damaged),
+        (trained(landmarks=range(5)), REFERENCE.coordinates[:, :5]),
+        (sl.ProcrustesSVC().fit(REFERENCE.coordinates, Y[::2]), REFERENCE.coordinates),
+    ]
+    for fitted, coordinates in cases:
+        with pytest.warns(sl.DataWarning, match=r"\d+ of 60 specimens.* own reference"):
+            sl.predict(fitted, sl.Specimens(coordinates))
+
+
+def test_a_group_of_several_classes_is_not_identified():
+    X, y = classes_of_shapes(per_class=30)
+    rows = np.r_[1:13:2, 31:37:2, 61:67:2]
+    mixed = specimens_of(X[rows], y[rows], table={"jar": ["one"] * 12})
+    (row,) = sl.predict(trained(specimens_of(X[::2], y[::2])), mixed, group="jar").itertuples()
+    assert row.verdict == "unsure"
+    assert "may be mixed" in row.note
+
+
+def test_units_are_checked_on_damaged_specimens_but_one_odd_size_loses_nothing():
+    model, small = trained(size=True), NEW.coordinates / 50
+    small[:, 0] = np.nan
+    with pytest.raises(sl.InputError, match="other units"):
+        sl.predict(model, sl.Specimens(small))
+    _, last = predict_batches(model, [NEW, sl.Specimens(small[:1])], None, None, None)
+    assert last["verdict"].tolist() == ["unknown"]
+
+
+def test_measured_sizes_in_other_units_are_refused_and_a_bad_cell_loses_one_row():
+    sizes = np.linspace(10, 12, 60)
+    model = trained(specimens_of(X[::2], Y[::2], table={"mm": sizes}), size_column="mm")
+    with pytest.raises(sl.InputError, match=r"other units: they are about 0\.1 times"):
+        sl.predict(model, specimens_of(X[1::2], Y[1::2], table={"mm": sizes / 10}))
+    with pytest.warns(sl.DataWarning, match="1 of 60 specimens"):
+        table = sl.predict(model, specimens_of(X[1::2], Y[1::2], table={"mm": ["broken", *sizes[1:]]}))
+    assert (table["label"] == "").tolist() == [True] + [False] * 59

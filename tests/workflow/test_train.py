@@ -1,4 +1,5 @@
 import json
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -47,11 +48,11 @@ def test_the_saved_folder_agrees_with_itself_and_replaces_an_earlier_one(tmp_pat
         pd.read_csv(tmp_path / "predictions.csv"),
     )
     assert summary["balanced_accuracy"] == pytest.approx(
-        balanced_accuracy_score(table.label, table.predicted)
+        balanced_accuracy_score(table.known_label, table.label)
     )
     assert summary["balanced_accuracy"] < study.model.score(X, y)
     assert (table.groupby(["repeat", "group"])["fold"].nunique() == 1).all()
-    assert table["label"].tolist() == [y[int(name[1:])] for name in table["id"]]
+    assert table["known_label"].tolist() == [y[int(name[1:])] for name in table["id"]]
     rivals = [row["name"] for row in summary["comparisons"]]
     assert rivals == ["the plain Procrustes kernel (Q = I)", "LDA", "shape and size", "size alone"]
     assert f"{summary['balanced_accuracy']:.1%}" in (tmp_path / "report.html").read_text()
@@ -115,8 +116,10 @@ def test_the_steps_come_in_their_fixed_order_with_the_files_numbers():
         ({"landmarks": [0, 1, 2], "pairs": [[2, 4]]}, "keeps only one of 3, 5"),
         ({"landmarks": [3, 4, 5], "sliders": [[5, 5, 6]]}, r"row 1 \(6, 6, 7\)"),
         ({"wireframe": [[0, 7]]}, "wireframe, row 1"),
-        ({"size_column": "length"}, "not positive for 1 specimen: s0"),
-        ({"size_column": "label"}, "specimen 's0', 'label': expected a number"),
+        ({"size_column": "length"}, "not a positive number for 1 specimen: s0"),
+        ({"size_column": "label"}, "not a positive number for 18 specimens"),
+        ({"priors": [1, 2, 3]}, "a dict with a number for each class"),
+        ({"priors": {f"class {code}": 1 for code in range(4)}}, "no class class 3"),
         ({"size": True, "size_column": "length"}, "not both"),
         ({"missing": "mean"}, "missing must be one of"),
         ({"curve_points": 5}, "no traced curves"),
@@ -189,3 +192,75 @@ def test_replicates_stay_together_and_their_worst_landmark_is_named():
     study = quick(specimens, individual="face", landmarks=range(1, 16))
     assert "Landmark 10 repeats least" in str(study)
     assert (study.evaluation.predictions.groupby(individuals)["fold"].nunique() == 1).all()
+
+
+def one_population_with_damage(share):
+    """Labels that mean nothing, except that this share of the fossils lack three landmarks."""
+    X, _ = classes_of_shapes(per_class=80, classes=1, landmarks=9)
+    X[np.ix_(range(round(40 * share)), [1, 4, 6])] = np.nan
+    return specimens_of(X, np.repeat(["fossil", "modern"], 40))
+
+
+def test_what_a_class_lacks_is_not_learnt_as_its_shape():
+    with pytest.warns(sl.DataWarning, match="left out landmark 2, 5, 7, which most specimens of a class"):
+        study = quick(one_population_with_damage(1), method="ensemble", repeats=3)
+    assert study.evaluation.balanced_accuracy == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.filterwarnings("ignore::shapelearn.DataWarning")
+def test_uneven_damage_is_noted_and_even_damage_is_not():
+    specimens = one_population_with_damage(0.4)
+    assert "missing more often in fossil" in str(quick(specimens))
+    assert "flattered" not in str(quick(specimens_of(specimens.coordinates, ["a", "b"] * 40)))
+
+
+def test_size_alone_is_measured_on_the_landmarks_in_use():
+    X, y = load("gorilla")
+    X[:, 7] += np.random.default_rng(0).normal(0, 200, (59, 2))
+    with warnings.catch_warnings(action="ignore", category=sl.DataWarning):
+        studies = (
+            quick(specimens_of(X, y), landmarks=range(7), compare=True),
+            quick(specimens_of(X[:, :7], y), compare=True),
+        )
+    pd.testing.assert_frame_equal(*(study.evaluation.comparisons for study in studies))
+
+
+def test_a_subset_of_superimposed_landmarks_has_no_size():
+    X, y = load("gorilla")
+    specimens = specimens_of(sl.GeneralizedProcrustes().fit_transform(X), y)
+    assert "size" not in str(quick(specimens, landmarks=range(5), compare=True)).lower()
+    for option in "size", "remove_allometry":
+        with pytest.raises(sl.InputError, match="Size is constant"):
+            quick(specimens, landmarks=range(5), **{option: True})
+
+
+@pytest.mark.filterwarnings("ignore::shapelearn.DataWarning")
+def test_numbers_serve_as_labels_and_as_keys_of_priors():
+    X, _ = classes_of_shapes(per_class=8)
+    y = np.repeat([2, 10, 1], 8)
+    model = quick(specimens_of(X, np.r_[np.nan, y[1:]]), priors={1: 1, 2: 2, 10: 7}).model
+    assert dict(zip(model.classes_, model._committee.priors, strict=True)) == {"1": 0.1, "2": 0.2, "10": 0.7}
+    for fitted in model, sl.ShapeClassifier(method="lda").fit(X, y.astype(float)):
+        assert sl.predict(fitted, specimens_of(X, y), label="label")["correct"].all()
+
+
+def test_the_folds_approximate_whenever_the_saved_model_does(monkeypatch):
+    monkeypatch.setattr("shapelearn._learning.classifier.EXACT_LIMIT", 55)
+    specimens = specimens_of(*classes_of_shapes(gap=0.05))
+    chosen, forced = (quick(specimens, method="paper", approximate=given) for given in (None, True))
+    assert "Nyström" in str(chosen)
+    pd.testing.assert_frame_equal(chosen.evaluation.predictions, forced.evaluation.predictions)
+
+
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [
+        ({"landmarks": range(3, 8), "pairs": [[4, 6]]}, r"far from symmetric at landmark 4, 8\. Check"),
+        ({"individual": "number"}, "one individual has several labels: 0, 1"),
+        ({"group": "site"}, "all specimens with NA in 'site' form one group"),
+    ],
+)
+def test_doubtful_requests_are_warned_of(options, warning):
+    table = {"number": np.arange(59) % 30, "site": ["NA", "NA", *map(str, range(57))]}
+    with pytest.warns(sl.DataWarning, match=warning):
+        quick(specimens_of(*load("gorilla"), table=table), **options)

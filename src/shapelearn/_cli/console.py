@@ -30,10 +30,16 @@ def check_output(output: Path, *inputs: Path | None, folder: bool = False) -> No
         existing = next(path for path in (output, *output.absolute().parents) if path.exists())
     except OSError as error:
         raise InputError(f"{output}: cannot be written: {error.strerror or error}.") from error
-    if existing == output and any(path and path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"{output}: is also an input. Give another name with -o.")
+    if existing == output and not folder and any(_is_in(output, path) for path in inputs if path):
+        raise InputError(
+            f"{output}: is an input, or an existing file in an input folder. Give another name with -o."
+        )
     if existing.is_dir() != (folder or existing != output):
         kind = "folder" if existing.is_dir() else "file"
         raise InputError(f"{output}: cannot be written, because {existing} is a {kind}.")
     if not os.access(existing, os.W_OK):
         raise InputError(f"{output}: cannot be written: permission denied.")
+
+
+def _is_in(file: Path, place: Path) -> bool:
+    return place.exists() and any(place.samefile(path) for path in (file, *file.resolve().parents))

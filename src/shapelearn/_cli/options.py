@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 import shapelearn
 from shapelearn._cli import parsing
+from shapelearn._cli.console import check_output
 from shapelearn._errors import InputError
 
 Keywords: TypeAlias = dict[str, Any]
@@ -30,6 +31,9 @@ def with_options(**groups: Callable[..., Keywords]) -> Callable[[Callable[..., N
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def run(**given: Any) -> None:
+            if given.get("output") and Path(given["output"]).is_file():
+                tables = (given.get(name) for name in ("pairs", "sliders"))
+                check_output(Path(given["output"]), *(Path(table) for table in tables if table))
             for name, group in groups.items():
                 given[name] = group(**{member: given.pop(member) for member in members[name]})
             command(**given)

@@ -42,8 +42,8 @@ def predict(
     from shapelearn._workflow.tally import Tally
 
     for path in filter(None, [output, report]):
-        check_output(path, model, *data, reader["sheet"])
-    if report is not None and report == output:
+        check_output(path, model / "model.shapelearn" if model.is_dir() else model, *data, reader["sheet"])
+    if report and output and report.resolve() == output.resolve():
         raise InputError(f"{report}: is named by both --report and -o.")
     fitted = shapelearn.load_model(model)
     tables: Iterable[Any]

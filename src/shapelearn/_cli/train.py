@@ -77,9 +77,9 @@ def train(
     """Learn to identify specimens, and measure how well that works."""
     from shapelearn._workflow.messages import noted
 
-    check_output(output, *data, folder=True)
+    check_output(output, folder=True)
     for name in "predictions.csv", "summary.json":
-        check_output(output / name, *data, reader["sheet"])
+        check_output(output / name, *filter(Path.is_file, data), reader["sheet"])
     choices: dict[str, Any] = {
         "group": group,
         "individual": individual,

@@ -13,9 +13,9 @@ from shapelearn._estimator import LandmarkEstimator
 from shapelearn._evaluation.intervals import Sample
 from shapelearn._evaluation.trial import Trial, check_classifier
 from shapelearn._geometry.means import mean_shape
-from shapelearn._geometry.preshapes import norms
 from shapelearn._learning.classifier import ShapeClassifier
-from shapelearn._learning.sizes import size_is_constant
+from shapelearn._learning.sizes import relative_sizes, size_is_constant
+from shapelearn._learning.steps import selected_landmarks
 from shapelearn._types import Array
 
 _METHODS = {"procrustes": "the plain Procrustes kernel (Q = I)", "lda": "LDA"}
@@ -43,19 +43,22 @@ def rivals(model: Any, compare: object, trial: Trial) -> dict[str, Any]:
 
 
 def _size_rivals(model: Any, trial: Trial) -> dict[str, Any]:
-    rows = trial.design.labelled
+    rows, kept = trial.design.labelled, selected_landmarks(model, trial.X.shape[1])
     if size_is_constant(trial.X[rows], None if trial.sizes is None else trial.sizes[rows]):
         return {}
     name = "shape alone" if model.use_size else "shape and size"
-    return {name: clone(model).set_params(use_size=not model.use_size), "size alone": SizeAlone()}
+    return {name: clone(model).set_params(use_size=not model.use_size), "size alone": SizeAlone(kept)}
 
 
 class SizeAlone(ClassifierMixin, LandmarkEstimator):
     """The class with the nearest mean log size: a discriminant analysis with equal priors."""
 
+    def __init__(self, landmarks: Array) -> None:
+        self.landmarks = landmarks
+
     def fit(self, X: Array, y: Array, sizes: Array | None = None) -> Self:
         # An incomplete specimen is measured against the same landmarks of a mean shape.
-        present = np.isfinite(X.sum(axis=2))
+        present = np.isfinite(X.sum(axis=2)) & np.isin(np.arange(X.shape[1]), self.landmarks)
         fullest = present[present.sum(axis=1).argmax()]
         self.reference_ = np.full(X.shape[1:], np.nan)
         self.reference_[fullest] = mean_shape(X[present[:, fullest].all(axis=1)][:, fullest])
@@ -70,14 +73,8 @@ class SizeAlone(ClassifierMixin, LandmarkEstimator):
     def _log_sizes(self, X: Array, sizes: Array | None) -> Array:
         if sizes is not None:
             return np.asarray(np.log(sizes))
-        shared = np.isfinite(X + self.reference_).all(axis=2, keepdims=True)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.asarray(np.log(_size(X, shared) / _size(self.reference_, shared)))
-
-
-def _size(X: Array, present: Array) -> Array:
-    centres = np.where(present, X, 0).sum(axis=1, keepdims=True) / present.sum(axis=1, keepdims=True)
-    return norms(np.where(present, X - centres, 0))
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(relative_sizes(X, self.reference_)))
 
 
 def comparison_table(sample: Sample, correct: Array, others: Mapping[str, Array]) -> pd.DataFrame:

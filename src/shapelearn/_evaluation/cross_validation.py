@@ -14,7 +14,7 @@ from shapelearn._evaluation.plan import whole_number
 from shapelearn._evaluation.result import Evaluation
 from shapelearn._evaluation.routing import seeded
 from shapelearn._evaluation.summary import summarise
-from shapelearn._evaluation.trial import make_trial
+from shapelearn._evaluation.trial import as_finally_fitted, make_trial
 
 
 def evaluate(
@@ -95,6 +95,7 @@ def evaluate(
         random_state=random_state,
     )
     workers = Workers(n_jobs, scheduler, trial.X.nbytes)
+    model = as_finally_fitted(model, trial)
     others = rivals(model, compare, trial)
     models = [seeded(each, trial.plan.seed) for each in (model, *others.values())]
     folds = trial.plan.checked_folds(trial.design, trial.X)

@@ -14,9 +14,9 @@ from shapelearn._evaluation.parallel import Workers
 from shapelearn._evaluation.plan import Fold
 from shapelearn._evaluation.result import LandmarkSelection
 from shapelearn._evaluation.routing import seeded
-from shapelearn._evaluation.trial import Trial, make_trial, numbered_as
+from shapelearn._evaluation.trial import Trial, as_finally_fitted, make_trial, numbered_as
 from shapelearn._learning.classifier import ShapeClassifier
-from shapelearn._learning.steps import applied, fit_steps, kept_landmarks
+from shapelearn._learning.steps import fit_steps, kept_landmarks, prepared_with_gaps
 from shapelearn._types import Array
 from shapelearn._validation import MIN_LANDMARKS
 from shapelearn.preparation import SelectLandmarks
@@ -68,7 +68,7 @@ def select_landmarks(
         repeats=repeats,
         random_state=random_state,
     )
-    model, design = seeded(model, trial.plan.seed), trial.design
+    model, design = seeded(as_finally_fitted(model, trial), trial.plan.seed), trial.design
     rows = design.labelled[trial.usable[design.labelled]]
     fitted, prepared = _fit_steps(trial, getattr(model, "preparation", None) or [], rows)
     numbers = kept_landmarks(fitted, trial.X.shape[1]) + 1
@@ -142,7 +142,7 @@ class _Search:
         trial, (train, test) = self.trial, self.trial.split(fold)
         steps, known = _fit_steps(trial, self.steps, train)
         with numbered_as(test):
-            unknown = applied(steps, trial.X[test]) if test.size else known[:0]
+            unknown = prepared_with_gaps(steps, trial.X[test]) if test.size else known[:0]
 
         def predicted(model: Any, kept: Array) -> Array:
             return trial.identify(trial.fit(model, known[:, kept], train), unknown[:, kept], fold)[0]

@@ -125,7 +125,9 @@ class LandmarkSelection:
         From all landmarks down to the fewest: how many `landmarks` were kept, chosen anew in each fold, and
         the held-out `balanced_accuracy` with its 95% interval, `low` and `high`.
     ranking : pandas.DataFrame
-        A row per `landmark` (from 1), best first. `rank` 1 is the last to be dropped. `change` is the
+        A row per `landmark`, best first, counted from 1 as on the command line: subtract 1 for
+        `train(landmarks=)`.
+        `rank` 1 is the last to be dropped. `change` is the
         held-out balanced accuracy without that landmark alone, minus that with all; `low` and `high` are its
         interval.
     enough : int

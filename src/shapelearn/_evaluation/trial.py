@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
 from shapelearn._errors import InputError, warn
+from shapelearn._evaluation.damage import uneven_damage
 from shapelearn._evaluation.design import ABSENT, Design, make_design, omissions, validatable_classes
 from shapelearn._evaluation.intervals import Sample
 from shapelearn._evaluation.plan import Fold, Plan, make_plan, tested_rows
@@ -20,9 +21,9 @@ from shapelearn._evaluation.routing import fitted
 from shapelearn._folds.splitters import Split
 from shapelearn._learning.classifier import ShapeClassifier
 from shapelearn._learning.sizes import checked_sizes, refuse_non_sizes
-from shapelearn._learning.steps import usable
+from shapelearn._learning.steps import selected_landmarks
 from shapelearn._types import Array
-from shapelearn._validation import as_landmarks, specimen_name
+from shapelearn._validation import as_landmarks, has_shape, missing_landmarks, specimen_name
 
 UNCLASSIFIED = -1
 
@@ -107,12 +108,25 @@ def make_trial(
     if sizes is not None and not (isinstance(model, ShapeClassifier) or _uses_sizes(model)):
         raise InputError(f"sizes were given, but {type(model).__name__} cannot take them when it predicts.")
     trial = Trial(
-        landmarks, usable(landmarks), design, None if sizes is None else _checked_sizes(sizes, design), plan
+        landmarks,
+        has_shape(landmarks),
+        design,
+        None if sizes is None else _checked_sizes(sizes, design),
+        plan,
     )
-    notes = omissions(design, plan.scored)
+    absent = missing_landmarks(landmarks)[design.labelled][:, selected_landmarks(model, landmarks.shape[1])]
+    damage = uneven_damage(absent, design.codes[design.labelled], design.classes)
+    notes = [*omissions(design, plan.scored), *damage]
     for note in notes:
         warn(note)
     return trial, notes
+
+
+def as_finally_fitted(model: Any, trial: Trial) -> Any:
+    """A fold has fewer specimens, but must test the kind of kernel that all of them will get."""
+    if isinstance(model, ShapeClassifier) and model._approximates(len(trial.design.labelled)):
+        return clone(model).set_params(approximate=True)
+    return model
 
 
 def check_classifier(model: Any) -> None:

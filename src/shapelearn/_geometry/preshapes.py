@@ -7,6 +7,9 @@ from shapelearn._errors import InputError
 from shapelearn._types import Array
 from shapelearn._validation import check_landmarks, specimen_name
 
+# A standard deviation of log size. Superimposition leaves rounding, or the cosine of a small angle.
+SAME_SIZE = 2e-3
+
 
 def as_complex(X: Array) -> Array:
     """Planar landmarks (..., k, 2) as complex vectors (..., k)."""

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from shapelearn._errors import InputError, counted, listed
 from shapelearn._estimator import LandmarkEstimator
 from shapelearn._folds.splitters import merged_groups
-from shapelearn._geometry.distances import nearest_rows
+from shapelearn._geometry.distances import nearest_rows, paired
 from shapelearn._geometry.preshapes import preshapes
 from shapelearn._learning import steps
 from shapelearn._learning.committee import Committee, Judgement, fit_committee
@@ -40,6 +40,7 @@ from shapelearn._validation import (
     check_landmarks,
     encode,
     encode_labels,
+    has_shape,
     specimen_name,
 )
 
@@ -147,12 +148,15 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
         # Kept, so that a saved model refits for damaged specimens as this one does.
         seed = _fixed_seed(self.random_state)
         fitted_steps, prepared = steps.fit_steps(self.preparation or [], reference, classes[codes])
+        if self.use_size:
+            refuse_constant_size(prepared, measured)
+        self._approximated = self._approximates(count)
         self._committee = fit_committee(
             self.method,
             Training(preshapes(prepared), self._log_sizes(prepared, measured), codes, replicates),
             units,
             priors,
-            approximate=self._approximates(count),
+            approximate=self._approximated,
             seed=seed,
             enough=_HELD_OUT,
         )
@@ -208,6 +212,7 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
             of the training data), landmarks_used, note, and "p(CLASS)" for each class.
         """
         judgement, details = self._judge(X, sizes, nearest)
+        del details["distance"]
         table = verdict_table(judgement, self.classes_).assign(**details)
         return with_probabilities(table, judgement, self.classes_)
 
@@ -232,7 +237,7 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
         return " ".join(filter(None, [sentence, weights, self._approximation()]))
 
     def _approximation(self) -> str:
-        if self.method == "lda" or not self._approximates(len(self._codes)):
+        if self.method == "lda" or not self._approximated:
             return ""
         return (
             f"Kernels were approximated by Nyström's method, as ridge classifiers on up to {CENTRES:,} of "
@@ -258,6 +263,7 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
 
         judgement = unjudged(len(landmarks), len(self.classes_))
         neighbours: list[tuple[int, ...]] = [()] * len(landmarks)
+        distances = np.full(len(landmarks), np.nan)
         reference = cache(partial(steps.DamagedReference, self._steps, self._reference))
         prepared = self.prepare(landmarks[rows]) if rows.size else kept[:0]
         for alike, present in _by_damage(prepared):
@@ -269,10 +275,17 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
             ):
                 whole[rows[alike]] = part
             if nearest:
-                found = nearest_rows(U, preshapes(reference().keeping(present)), nearest)
+                V = preshapes(reference().keeping(present))
+                found = nearest_rows(U, V, nearest)
+                distances[rows[alike]] = np.sqrt(paired(U, V[found[:, 0]]))
                 for row, indices in zip(rows[alike].tolist(), found.tolist(), strict=True):
                     neighbours[row] = tuple(indices)
-        return judgement, {"nearest": neighbours, "landmarks_used": used, "note": notes}
+        return judgement, {
+            "nearest": neighbours,
+            "distance": distances,
+            "landmarks_used": used,
+            "note": notes,
+        }
 
     def _new_sizes(self, sizes: ArrayLike | None, count: int) -> Array | None:
         if self.use_size and (sizes is None) != (self._sizes is None):
@@ -282,7 +295,7 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
 
     def _refit(self, reference: Array) -> Committee:
         """A committee for the landmarks that `reference` keeps."""
-        rows = np.flatnonzero(steps.usable(reference))
+        rows = np.flatnonzero(has_shape(reference))
         if len(np.unique(self._codes[rows])) < len(self.classes_):
             raise InputError("The landmarks of a damaged specimen coincide in a whole reference class.")
         rows = rows[spread_over_classes(self._codes[rows], EXACT_LIMIT, self._seed)]
@@ -313,7 +326,7 @@ def _obstacles(X: Array, kept: Array, used: Array, measured: Array | None) -> Ar
     notes = np.full(len(X), "", dtype=object)
     if measured is not None:
         notes[~is_size(measured)] = "not classified: its size is missing or not positive"
-    notes[~steps.usable(kept)] = "not classified: all its landmarks coincide"
+    notes[~has_shape(kept)] = "not classified: all its landmarks coincide"
     for row in np.flatnonzero(used < MIN_LANDMARKS):
         notes[row] = f"not classified: it has {counted(used[row], 'landmark')}, and needs {MIN_LANDMARKS}"
     notes[np.isinf(X).any(axis=(1, 2))] = "not classified: it has infinite coordinates"

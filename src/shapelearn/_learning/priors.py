@@ -25,6 +25,8 @@ def checked_priors(priors: Priors, classes: Array, codes: Array) -> Array:
         absent = [name for name in classes.tolist() if name not in priors]
         if absent:
             raise InputError(f"priors: there is none for {listed(absent)}.")
+        if strangers := [name for name in priors if name not in classes.tolist()]:
+            raise InputError(f"priors: there is no class {listed(strangers)}.")
         priors = [priors[name] for name in classes.tolist()]
     values = np.asarray(priors)
     numeric = values.dtype.kind in "iuf" and values.shape == classes.shape

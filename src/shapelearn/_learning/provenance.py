@@ -10,6 +10,7 @@ from shapelearn._types import Array
 class Provenance:
     ids: list[str]
     landmark_names: list[str] | None
+    fixed_landmarks: int  # Those that come before the points of resampled curves.
     wireframe: Array | None
     scale: ScaleStatus
     y_axis: str | None

@@ -4,12 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapelearn._errors import InputError
-from shapelearn._geometry.preshapes import centred, norms
+from shapelearn._geometry.preshapes import SAME_SIZE, centred, norms
 from shapelearn._types import Array
 from shapelearn._validation import specimen_name
-
-# Superimposed specimens differ in size by rounding, or by the cosine of a small angle; real ones by far more.
-_CONSTANT = 2e-3
 
 
 def checked_sizes(sizes: ArrayLike, count: int) -> Array:
@@ -38,12 +35,24 @@ def log_sizes(X: Array, measured: Array | None) -> Array:
 
 
 def size_is_constant(X: Array, measured: Array | None) -> bool:
-    logs = log_sizes(X, measured)
+    logs = log_sizes(X[:, np.isfinite(X).any(axis=(0, 2))], measured)
     logs = logs[np.isfinite(logs)]
-    return len(logs) > 1 and bool(logs.std() < _CONSTANT)
+    return len(logs) > 1 and bool(logs.std() < SAME_SIZE)
 
 
 def refuse_constant_size(X: Array, measured: Array | None) -> None:
     if size_is_constant(X, measured):
         cause = "" if measured is not None else " They were probably superimposed; give a measured size."
         raise InputError(f"Size is constant over the specimens, so it cannot be used.{cause}")
+
+
+def relative_sizes(X: Array, template: Array) -> Array:
+    """Each specimen's centroid size over the template's, on the landmarks that both have."""
+    shared = np.isfinite(X + template).all(axis=2, keepdims=True)
+
+    def size(points: Array) -> Array:
+        centres = np.where(shared, points, 0).sum(axis=1, keepdims=True) / shared.sum(axis=1, keepdims=True)
+        return norms(np.where(shared, points - centres, 0))
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(size(X) / size(template))

@@ -8,8 +8,10 @@ from sklearn import clone
 
 from shapelearn._errors import InputError
 from shapelearn._types import Array
-from shapelearn._validation import MIN_LANDMARKS, check_landmarks, coincident
+from shapelearn._validation import check_landmarks
 from shapelearn.preparation._missing import EstimateMissing
+from shapelearn.preparation._selection import SelectLandmarks
+from shapelearn.preparation._step import landmark_indices
 
 
 def fit_steps(steps: Sequence[Any], X: Array, y: Array | None) -> tuple[list[Any], Array]:
@@ -51,12 +53,13 @@ def kept_landmarks(steps: Sequence[Any], landmarks: int) -> Array:
     return kept
 
 
-def usable(X: Array) -> Array:
-    """Which specimens have a shape: enough finite landmarks, not all at one point."""
-    finite = np.asarray(np.isfinite(X).all(axis=2))
-    if not finite.all():
-        X = np.where(finite[:, :, None], X, np.nan)
-    return np.asarray((finite.sum(axis=1) >= MIN_LANDMARKS) & ~coincident(X))
+def selected_landmarks(model: Any, landmarks: int) -> Array:
+    """The input's indices of the landmarks that an unfitted model is told to use."""
+    kept = np.arange(landmarks)
+    for step in getattr(model, "preparation", None) or []:
+        if isinstance(step, SelectLandmarks) and step.landmarks is not None:
+            kept = kept[landmark_indices(step.landmarks, len(kept), "landmarks")]
+    return kept
 
 
 def prepared_with_gaps(steps: Sequence[Any], X: Array) -> Array:

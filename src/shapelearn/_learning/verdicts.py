@@ -46,6 +46,14 @@ def with_probabilities(table: pd.DataFrame, judgement: Judgement, classes: Array
     return pd.concat([table, columns], axis=1)
 
 
+def dissenters(judgement: Judgement, groups: Array, pooled: Judgement) -> Array:
+    """For each group code, how many of its specimens find the group's likeliest class implausible."""
+    judged = np.isfinite(judgement.typicalities)
+    plausible = plausible_classes(judgement.probabilities[judged], judgement.thresholds[judged, None])
+    agree = plausible[np.arange(len(plausible)), pooled.probabilities.argmax(axis=1)[groups[judged]]]
+    return np.bincount(groups[judged][~agree], minlength=len(pooled.probabilities))
+
+
 def judge_groups(judgement: Judgement, groups: Array, committee: Committee, correlation: float) -> Judgement:
     """One judgement per group code, from those of its specimens that could be classified."""
     result = unjudged(groups.max() + 1, judgement.probabilities.shape[1])

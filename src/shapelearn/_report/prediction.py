@@ -8,13 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from shapelearn._geometry.rotations import rotations_by_svd
-from shapelearn._learning.steps import usable
 from shapelearn._report.collection import as_seen
 from shapelearn._report.guides import guide_links
 from shapelearn._report.page import render
 from shapelearn._report.tables import Table
 from shapelearn._specimens import Specimens
 from shapelearn._types import Array
+from shapelearn._validation import has_shape
 from shapelearn.plots._stage import upright_axes
 
 _CANDIDATES = 3
@@ -55,7 +55,7 @@ def prediction_report(
     drawn = classified.loc[doubtful_first.index[:room]]
 
     def prepared(X: Array) -> Array:
-        return as_seen(model.prepare(X[usable(X)][:_MOST_MEMBERS]), specimens)
+        return as_seen(model.prepare(X[has_shape(X)][:_MOST_MEMBERS]), specimens)
 
     ranked = np.argsort(-drawn[columns].to_numpy(float), axis=1, kind="stable")[:, :_CANDIDATES]
     references = {

@@ -46,7 +46,8 @@ def encode(model: object) -> tuple[Any, list[Array]]:
         if not hasattr(value, "__array__"):
             raise InputError(
                 f"The model cannot be saved, because it holds a {type(value).__name__}. A model file holds "
-                "only shapelearn's own estimators, and labels that are text or numbers."
+                "only the steps in shapelearn.preparation, shapelearn's metric learners, and labels that are "
+                "text or numbers."
             )
         array = np.asarray(value)
         if array.dtype.kind in NUMERIC_KINDS:

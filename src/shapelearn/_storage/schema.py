@@ -2,6 +2,8 @@
 
 This table is the format. To change a name, a field or a field's meaning, raise FORMAT_VERSION and have
 `load_model` convert the older description; tests/data/models holds files of every version.
+The code that applies a fitted object is part of its meaning, constants included, such as `members._SOFTNESS`,
+`spans._SHORTEST` and the steps of sliding.
 """
 
 from typing import NamedTuple
@@ -38,7 +40,8 @@ KINDS = {
     "ShapeClassifier": _kind(
         ShapeClassifier,
         "use_size preparation method priors approximate random_state",
-        "classes_ _committee _steps _reference _codes _units _replicates _sizes _seed _provenance",
+        "classes_ _committee _steps _reference _codes _units _replicates _sizes _seed "
+        "_approximated _provenance",
     ),
     "ProcrustesSVC": _kind(
         ProcrustesSVC,
@@ -60,7 +63,8 @@ KINDS = {
     "Symmetrize": _kind(preparation.Symmetrize, "pairs", "input_shape_ partners_"),
     "RemoveAllometry": _kind(preparation.RemoveAllometry, "", "input_shape_ mean_ slope_ log_size_"),
     "Provenance": _kind(
-        Provenance, "ids landmark_names wireframe scale y_axis group_column size_column curves"
+        Provenance,
+        "ids landmark_names fixed_landmarks wireframe scale y_axis group_column size_column curves",
     ),
     "Committee": _kind(
         Committee, "pole metric members shares pool priors threshold novelty group_correlation"

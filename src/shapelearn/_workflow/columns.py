@@ -1,9 +1,10 @@
 """Groups and measured sizes from a table's columns."""
 
 import numpy as np
+import pandas as pd
 
 from shapelearn._errors import InputError, counted, listed, warn
-from shapelearn._io.numbers import to_numbers
+from shapelearn._io.numbers import is_number, to_numbers
 from shapelearn._specimens import Specimens, text_column
 from shapelearn._types import Array
 
@@ -13,6 +14,8 @@ def group_column(specimens: Specimens, name: str | None) -> Array | None:
     if name is None:
         return None
     groups = text_column(specimens, name)
+    if (groups == "NA").sum() > 1:
+        warn(f"{specimens.source}: all specimens with NA in {name!r} form one group. Empty cells would not.")
     blank = np.flatnonzero(groups == "")
     if blank.size:
         ids = [specimens.ids[row] for row in blank]
@@ -24,9 +27,21 @@ def group_column(specimens: Specimens, name: str | None) -> Array | None:
     return groups
 
 
+def individual_column(specimens: Specimens, name: str | None, labels: Array) -> Array | None:
+    individuals = group_column(specimens, name)
+    if individuals is not None:
+        counts = pd.Series(labels).groupby(individuals).nunique()
+        if mixed := counts.index[counts > 1].tolist():
+            warn(
+                f"{specimens.source}: in {name!r}, one individual has several labels: {listed(mixed)}. If "
+                "the numbers start again in each class, make them unique, or the repeatability is wrong."
+            )
+    return individuals
+
+
 def size_column(specimens: Specimens, name: str) -> Array:
-    """The column's numbers, NaN where a cell is empty."""
-    cells = text_column(specimens, name)
+    """The column's numbers, NaN where a cell holds none."""
+    cells = [cell if is_number(cell) else "" for cell in text_column(specimens, name)]
     return to_numbers(cells, lambda row: f"{specimens.source}: specimen {specimens.ids[row]!r}, {name!r}")
 
 
@@ -35,7 +50,7 @@ def reference_sizes(specimens: Specimens, name: str) -> Array:
     lacking = [specimens.ids[row] for row in np.flatnonzero(~(sizes > 0))]
     if lacking:
         raise InputError(
-            f"{specimens.source}: the size in {name!r} is missing or not positive for "
+            f"{specimens.source}: the size in {name!r} is not a positive number for "
             f"{counted(len(lacking), 'specimen')}: {listed(lacking)}. Fill it in, or use --exclude."
         )
     return sizes

@@ -16,7 +16,7 @@ from shapelearn._storage.model_file import Model
 from shapelearn._types import Array
 from shapelearn._validation import check_landmarks
 from shapelearn._workflow.matching import matched
-from shapelearn._workflow.messages import named_as
+from shapelearn._workflow.messages import named_as, noted
 from shapelearn._workflow.protocol import Protocol, prepare
 from shapelearn.kernels import diagnose_distances
 from shapelearn.preparation import EstimateMissing
@@ -29,12 +29,15 @@ def aligned(specimens: Specimens, protocol: Protocol) -> Specimens:
     specimens = _prepared(specimens, protocol)
     if scale_status(specimens) == "partial":
         warn(f"{specimens.source}: not every specimen has a scale, so centroid sizes are in pixels.")
+    table, X = specimens.table, specimens.coordinates
+    if "centroid_size" in table:  # From an earlier alignment, which left nothing to measure.
+        warn(f"{specimens.source}: already has the column centroid_size, which is kept as it is.")
+    else:
+        table = table.assign(centroid_size=[*map(repr, centroid_sizes(X).tolist())])
     return replace(
         specimens,
-        coordinates=GeneralizedProcrustes().fit_transform(specimens.coordinates),
-        table=specimens.table.assign(
-            centroid_size=[*map(repr, centroid_sizes(specimens.coordinates).tolist())]
-        ),
+        coordinates=GeneralizedProcrustes().fit_transform(X),
+        table=table,
         scales=None,
         curves=None,
     )
@@ -62,7 +65,7 @@ def distance_table(specimens: Specimens, model: Model | None, protocol: Protocol
 
 def _prepared(specimens: Specimens, protocol: Protocol) -> Specimens:
     specimens, kept, steps, _, _ = prepare(specimens, protocol)
-    with named_as(specimens):
+    with noted([], kept), named_as(specimens):
         X = fit_steps(steps, specimens.coordinates, None)[1]
     return with_landmarks(specimens, kept, X)
 

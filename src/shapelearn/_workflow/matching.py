@@ -12,14 +12,15 @@ from shapelearn._learning.provenance import Provenance
 from shapelearn._learning.steps import kept_landmarks
 from shapelearn._specimens import Specimens
 from shapelearn._storage.model_file import Model
-from shapelearn._workflow.scales import check_new_scale
-from shapelearn.preparation import RemoveAllometry, resample_curves
+from shapelearn.preparation import resample_curves
 
 
 def provenance_of(model: ShapeClassifier) -> Provenance:
     """A model fitted on bare arrays knows its specimens by their numbers."""
-    numbers = range(1, len(model.reference_) + 1)
-    return model._provenance or Provenance([*map(str, numbers)], None, None, "unstated", *[None] * 4)
+    count, landmarks, _ = model.reference_.shape
+    return model._provenance or Provenance(
+        [*map(str, range(1, count + 1))], None, landmarks, None, "unstated", None, None, None, None
+    )
 
 
 def matched(specimens: Specimens, model: Model) -> Specimens:
@@ -35,16 +36,17 @@ def matched(specimens: Specimens, model: Model) -> Specimens:
             "reference specimens', so it was negated."
         )
         specimens = with_y_axis(specimens, known.y_axis)
-    if known.curves is not None and specimens.curves is not None:
-        specimens = resample_curves(match_landmarks(specimens, known.landmark_names), like=known.curves)[0]
-    elif known.curves is None and known.landmark_names and specimens.landmark_names:
-        specimens = match_landmarks(specimens, known.landmark_names)
+    names, fixed = known.landmark_names, known.fixed_landmarks
+    untraced = specimens.curves is None and specimens.coordinates.shape[1] > fixed
+    if known.curves is not None and not untraced:
+        specimens = match_landmarks(specimens, names and names[:fixed])
+        _check_shape(specimens, (fixed, shape[1]), " Those are the fixed landmarks, without its curves.")
+        specimens = resample_curves(specimens, like=known.curves)[0]
+    elif names and specimens.landmark_names:
+        specimens = match_landmarks(specimens, names)
     else:
         specimens = _spread_if_subset(specimens, model)
-    _check_shape(specimens, shape, " Its traced curves were resampled." * (known.curves is not None))
-    by_centroid_size = model.use_size and model._sizes is None
-    if by_centroid_size or any(isinstance(step, RemoveAllometry) for step in model._steps):
-        check_new_scale(specimens, known.scale, model.reference_)
+    _check_shape(specimens, shape)
     return replace(specimens, wireframe=specimens.wireframe if known.wireframe is None else known.wireframe)
 
 

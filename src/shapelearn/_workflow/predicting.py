@@ -11,19 +11,17 @@ from shapelearn._errors import InputError, counted, listed, warn
 from shapelearn._files import PathLike, written_whole
 from shapelearn._learning.classifier import ShapeClassifier
 from shapelearn._learning.committee import Judgement
-from shapelearn._learning.steps import kept_landmarks, usable
 from shapelearn._learning.svc import ProcrustesSVC
-from shapelearn._learning.verdicts import judge_groups, verdict_table, with_probabilities
-from shapelearn._specimens import Specimens, text_column
+from shapelearn._learning.verdicts import dissenters, judge_groups, verdict_table, with_probabilities
+from shapelearn._specimens import Specimens, as_text, text_column
 from shapelearn._storage.model_file import Model
 from shapelearn._types import Array
+from shapelearn._validation import has_shape
 from shapelearn._workflow import columns
-from shapelearn._workflow.findings import Findings
+from shapelearn._workflow.judging import OWN, SEPARATOR, Judge
 from shapelearn._workflow.matching import matched, provenance_of
 from shapelearn._workflow.messages import named_as
-from shapelearn.preparation import MatchHandedness, Reference, check
-
-_SEPARATOR = "; "
+from shapelearn.preparation import Reference
 
 
 def predict(
@@ -101,15 +99,15 @@ def _tables(
     model: Model, batches: Iterable[Specimens], label: str | None, group: str | None, size_column: str | None
 ) -> Iterator[pd.DataFrame]:
     if not isinstance(model, ShapeClassifier):
-        if group is not None:
-            raise InputError("Groups need the probabilities of a ShapeClassifier; this is a ProcrustesSVC.")
+        if group is not None or size_column is not None:
+            raise InputError("--group and --size-column need a ShapeClassifier; this is a ProcrustesSVC.")
         yield from (_scored(_labels_only(model, batch), _known(batch, label)) for batch in batches)
         return
-    judge = _Judge(model, size_column)
+    judge = Judge(model, size_column)
     parts = []
     for batch in batches:
         groups, known = columns.group_column(batch, group), _known(batch, label)
-        judgement, details = judge(batch, nearest=3 if groups is None else 0)
+        judgement, details = judge(batch)
         if groups is None:
             yield _table(model, batch.ids, judgement, details, known)
         else:
@@ -124,65 +122,12 @@ def _known(specimens: Specimens, label: str | None) -> Array | None:
     return None if label is None else text_column(specimens, label)
 
 
-class _Judge:
-    """Judges batches, and keeps count of what deserves a warning."""
-
-    def __init__(self, model: ShapeClassifier, size_column: str | None) -> None:
-        self.model, known = model, provenance_of(model)
-        self.ids = np.array(known.ids, dtype=object)
-        self.size_column = size_column or known.size_column
-        if (model._sizes is None) != (self.size_column is None):
-            raise InputError(
-                "The model takes no measured size, so --size-column does not apply."
-                if model._sizes is None
-                else "The model uses a measured size; name its column with --size-column."
-            )
-        self.reference = Reference(model.reference_, model.reference_labels_)
-        self.findings = Findings(
-            kept_landmarks(model._steps, model.reference_.shape[1]),
-            reflect=any(isinstance(step, MatchHandedness) for step in model._steps),
-        )
-        self.findings.handled.add("scale")  # Where it matters, it has been refused.
-        self.source, self.total = "", 0
-        self.counts, self.examples = {"own": 0, "failed": 0}, {"own": list[str](), "failed": list[str]()}
-
-    def __call__(self, batch: Specimens, nearest: int) -> tuple[Judgement, dict[str, Any]]:
-        sizes = None if self.size_column is None else columns.size_column(batch, self.size_column)
-        with named_as(batch):
-            judgement, details = self.model._judge(batch.coordinates, sizes, nearest)
-        self.findings.add(check(batch, reference=self.reference))
-        own, notes = self.reference.find(batch.coordinates), details["note"]
-        for row in np.flatnonzero(own >= 0):
-            remark = f"the model's own reference specimen {self.ids[own[row]]}"
-            notes[row] = _SEPARATOR.join(filter(None, [notes[row], remark]))
-        self.source, self.total = batch.source, self.total + len(batch)
-        for kind, chosen in ("own", own >= 0), ("failed", np.isnan(judgement.typicalities)):
-            self.counts[kind] += int(chosen.sum())
-            self.examples[kind] = [*self.examples[kind], *batch[chosen].ids][:3]
-        details["nearest"] = [_SEPARATOR.join(self.ids[list(rows)]) for rows in details["nearest"]]
-        return judgement, details
-
-    def warn(self) -> None:
-        self.findings.warn(self.source)
-        faults = {
-            "own": "are the model's own reference specimens, so their identifications say nothing about its "
-            "accuracy; `train` gives the held-out figure",
-            "failed": "could not be classified; the column 'note' says why",
-        }
-        for kind, fault in faults.items():
-            if self.counts[kind]:
-                warn(
-                    f"{self.source}: {self.counts[kind]:,} of {counted(self.total, 'specimen')} "
-                    f"(such as {listed(self.examples[kind])}) {fault}."
-                )
-
-
 def _table(
     model: ShapeClassifier, ids: Any, judgement: Judgement, details: dict[str, Any], known: Array | None
 ) -> pd.DataFrame:
     table = verdict_table(judgement, model.classes_)
     table["label"] = table["label"].where(table["label"].notna(), "")
-    table["plausible"] = [_SEPARATOR.join(map(str, names)) for names in table["plausible"]]
+    table["plausible"] = [SEPARATOR.join(map(str, names)) for names in table["plausible"]]
     table.insert(0, "id", ids)
     return with_probabilities(_scored(table.assign(**details), known), judgement, model.classes_)
 
@@ -190,7 +135,7 @@ def _table(
 def _scored(table: pd.DataFrame, known: Array | None) -> pd.DataFrame:
     if known is None:
         return table
-    correct = pd.array(table["label"].astype(str).to_numpy() == known, dtype="boolean")
+    correct = pd.array(np.array([*map(as_text, table["label"])], dtype=object) == known, dtype="boolean")
     correct[known == ""] = pd.NA
     return table.assign(known_label=known, correct=correct)
 
@@ -216,16 +161,25 @@ def _by_group(
         first = labels.first()
         known = np.where(mixed | first.isna(), "", first.to_numpy(object))
     pooled = judge_groups(judgement, codes, model._committee, correlation)
-    return _table(model, names, pooled, {"specimens": counts, "note": notes}, known)
+    table = _table(model, names, pooled, {"specimens": counts, "note": notes}, known)
+    against = dissenters(judgement, codes, pooled)
+    for row in np.flatnonzero(2 * against >= np.maximum(counts, 1)):
+        remark = f"{against[row]} of {counts[row]} specimens rule this class out: the group may be mixed"
+        table.loc[row, "note"] = SEPARATOR.join(filter(None, [notes[row], remark]))
+        if table.loc[row, "verdict"] == "identified":
+            table.loc[row, "verdict"] = "unsure"
+    return table
 
 
 def _labels_only(model: ProcrustesSVC, specimens: Specimens) -> pd.DataFrame:
     X = specimens.coordinates
-    whole = np.isfinite(X).all(axis=(1, 2)) & usable(X)
+    whole = np.isfinite(X).all(axis=(1, 2)) & has_shape(X)
     labels = np.full(len(X), "", dtype=object)
     if whole.any():
         with named_as(specimens[whole]):
             labels[whole] = model.predict(X[whole])
+    if own := int((Reference(model.specimens_).find(X) >= 0).sum()):
+        warn(f"{specimens.source}: at least {own:,} of {counted(len(X), 'specimen')} {OWN}.")
     notes = "a ProcrustesSVC gives no probabilities", "not classified: a ProcrustesSVC needs a complete shape"
     return pd.DataFrame(
         {

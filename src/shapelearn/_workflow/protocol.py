@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from shapelearn import preparation
 from shapelearn._errors import InputError, counted, listed, warn
-from shapelearn._specimens import Specimens
+from shapelearn._evaluation.damage import mostly_lacked
+from shapelearn._specimens import Specimens, text_column
 from shapelearn._types import Array
 from shapelearn._validation import MIN_LANDMARKS, check_landmarks, missing_landmarks
 from shapelearn.preparation._step import landmark_indices, refuse_repeats
@@ -50,10 +52,12 @@ class Prepared(NamedTuple):
     sentences: list[str]  # What the steps do, for a paper's methods.
 
 
-def prepare(specimens: Specimens, protocol: Protocol) -> Prepared:
-    traced = None
+def prepare(specimens: Specimens, protocol: Protocol, label: str | None = None) -> Prepared:
+    traced, steps = None, dict[str, Any]()
     if protocol.curve_points is not None:
         specimens, traced = preparation.resample_curves(specimens, protocol.curve_points)
+        counts = listed(len(curve) for curve in traced if curve)
+        steps[f"Traced curves were resampled to {counts} equally spaced points."] = None
     count = specimens.coordinates.shape[1]
     kept = np.arange(count)
     if protocol.landmarks is not None:
@@ -61,10 +65,11 @@ def prepare(specimens: Specimens, protocol: Protocol) -> Prepared:
         refuse_repeats(kept, "landmarks", "is listed more than once")
     pairs = None if protocol.pairs is None else _checked_pairs(protocol.pairs, kept, count)
     specimens, kept = _without_the_unusable(specimens, kept, pairs, protocol.missing)
+    if label is not None:
+        kept = _without_what_a_class_lacks(specimens, kept, pairs, label)
     place = np.full(count, -1)
     place[kept] = np.arange(len(kept))
 
-    steps: dict[str, Any] = {}
     if len(kept) < count:
         sentence = f"Of the {count:,} landmarks, {len(kept):,} were used ({listed(kept + 1, 30)})."
         steps[sentence] = preparation.SelectLandmarks(kept)
@@ -76,15 +81,19 @@ def prepare(specimens: Specimens, protocol: Protocol) -> Prepared:
         steps[f"We estimated {gaps} by {_ESTIMATES[method]}."] = preparation.EstimateMissing(method)
     sliders = _sliders(protocol, traced, place)
     if protocol.slide != "none" and len(sliders):
-        sentence = f"{len(sliders):,} semilandmarks were slid to minimise {_CRITERIA[protocol.slide]}."
+        sentence = f"We slid {counted(len(sliders), 'semilandmark')} to minimise {_CRITERIA[protocol.slide]}."
         steps[sentence] = preparation.SlideSemilandmarks(sliders=sliders, criterion=protocol.slide)
     if pairs is not None:
-        symmetry = preparation.Symmetrize(place[pairs][(place[pairs] >= 0).all(axis=1)])
-        steps["Only the symmetric component of shape was used."] = symmetry
+        left = place[pairs][(place[pairs] >= 0).all(axis=1)]
+        if not len(left):
+            raise InputError(f"{specimens.source}: no pair is left among the landmarks in use.")
+        steps["Only the symmetric component of shape was used."] = preparation.Symmetrize(left)
     if protocol.remove_allometry:
         sentence = "Allometry was removed by pooled within-class regression on log centroid size."
         steps[sentence] = preparation.RemoveAllometry()
-    return Prepared(specimens, kept, list(steps.values()), traced, list(steps))
+    return Prepared(
+        specimens, kept, [step for step in steps.values() if step is not None], traced, list(steps)
+    )
 
 
 def _checked_pairs(pairs: ArrayLike, kept: Array, count: int) -> Array:
@@ -116,9 +125,7 @@ def _without_the_unusable(
         warn(f"{source}: left out {counted(len(ids), 'specimen')} for {cause}: {listed(ids)}.")
         specimens, absent = specimens[enough], absent[enough]
     if missing == "drop-landmarks" and absent.any():
-        lost = kept[absent.any(axis=0)]
-        if pairs is not None:
-            lost = np.union1d(lost, pairs[np.isin(pairs, lost).any(axis=1)])
+        lost = _with_partners(kept[absent.any(axis=0)], pairs)
         kept = np.setdiff1d(kept, lost)
         if len(kept) < MIN_LANDMARKS:
             raise InputError(
@@ -129,6 +136,25 @@ def _without_the_unusable(
     return specimens, kept
 
 
+def _without_what_a_class_lacks(specimens: Specimens, kept: Array, pairs: Array | None, label: str) -> Array:
+    absent = missing_landmarks(specimens.coordinates)[:, kept]
+    if not absent.any():
+        return kept
+    codes = pd.factorize(text_column(specimens, label))[0]
+    lost = _with_partners(kept[mostly_lacked(absent, codes)], pairs)
+    if not lost.size or len(kept) - len(lost) < MIN_LANDMARKS:
+        return kept
+    warn(
+        f"{specimens.source}: left out landmark {listed(lost + 1, 30)}, which most specimens of a class "
+        "lack. A classifier would learn that class's estimates in place of its shape."
+    )
+    return np.setdiff1d(kept, lost)
+
+
+def _with_partners(landmarks: Array, pairs: Array | None) -> Array:
+    return landmarks if pairs is None else np.union1d(landmarks, pairs[np.isin(pairs, landmarks).any(axis=1)])
+
+
 def _gaps(specimens: Specimens, kept: Array) -> str:
     absent = missing_landmarks(specimens.coordinates)[:, kept]
     landmarks, damaged = int(absent.sum()), int(absent.any(axis=1).sum())
@@ -137,12 +163,10 @@ def _gaps(specimens: Specimens, kept: Array) -> str:
 
 def _sliders(protocol: Protocol, traced: list[list[int]] | None, place: Array) -> Array:
     """Rows (before, slider, after) among the kept landmarks. A curve closes over one that is dropped."""
-    curves = protocol.curves
-    if curves is None and protocol.sliders is None:
-        if traced is None:
-            return np.empty((0, 3), dtype=int)
-        curves = traced
-    rows = {row[1]: row for row in checked_sliders(curves, protocol.sliders, len(place)).tolist()}
+    tables = [] if traced is None else [checked_sliders(traced, None, len(place))]
+    if protocol.curves is not None or protocol.sliders is not None:
+        tables.append(checked_sliders(protocol.curves, protocol.sliders, len(place)))
+    rows = {row[1]: row for table in tables for row in table.tolist()}
 
     def neighbour(start: int, side: int) -> int:
         behind, here = start, rows[start][side]

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from shapelearn._errors import InputError, counted, listed, warn
-from shapelearn._geometry.preshapes import centred, norms
 from shapelearn._io.coordinates import multiplied
 from shapelearn._specimens import ScaleStatus, Specimens, scale_status
 from shapelearn._types import Array
@@ -35,8 +34,8 @@ def with_scales_applied(specimens: Specimens) -> Specimens:
     return replace(multiplied(specimens, specimens.scales[:, None]), scales_applied=True)
 
 
-def check_new_scale(specimens: Specimens, status: ScaleStatus, reference: Array) -> None:
-    """Refuse new specimens that are in other units than the reference, whose scale has that status."""
+def check_new_scale(specimens: Specimens, status: ScaleStatus) -> None:
+    """Refuse new specimens that are known to be in other units than a reference with that status."""
     own, source = scale_status(specimens), specimens.source
     if (own, status) in (("unscaled", "scaled"), ("partial", "scaled"), ("partial", "unstated")):
         raise InputError(
@@ -48,20 +47,18 @@ def check_new_scale(specimens: Specimens, status: ScaleStatus, reference: Array)
             f"{source}: the model uses size in pixels, since its reference specimens had no scale, but these "
             "are scaled to real units. Train with scales, or by shape alone."
         )
-    new, known = _sizes(specimens.coordinates), _sizes(reference)
-    apart = len(new) and len(known) and max(new.min() / known.max(), known.min() / new.max()) > _OTHER_UNITS
-    if apart and (own, status) != ("scaled", "scaled"):
-        raise InputError(
-            f"{source}: the model uses size, but these specimens seem to be unscaled or in other units: "
-            f"centroid size is near {np.median(new):.4g}, and in the reference near {np.median(known):.4g}."
-        )
     if (own, status) == ("unscaled", "unstated"):
         warn(f"{source}: has no scales. The model uses size, and takes the units to be its reference's.")
 
 
-def _sizes(X: Array) -> Array:
-    sizes = norms(centred(X[np.isfinite(X).all(axis=(1, 2))]))
-    return np.asarray(sizes[sizes > 0])
+def check_units(new: Array, known: Array, source: str) -> None:
+    """Refuse sizes that all lie far outside the known ones."""
+    new, known = new[new > 0], known[known > 0]
+    if len(new) and max(new.min() / known.max(), known.min() / new.max()) > _OTHER_UNITS:
+        raise InputError(
+            f"{source}: the model uses size, but these specimens seem to be unscaled or in other units: "
+            f"they are about {np.median(new) / np.median(known):.3g} times the size of the reference's."
+        )
 
 
 def _unscaled(specimens: Specimens) -> str:

@@ -39,7 +39,7 @@ class Sources(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
-    """A fitted model and the evidence for it, as `train` returns them. Print it for a summary.
+    """A fitted model and the evidence for it, which only `train` makes. Print it for a summary.
 
     Attributes
     ----------
@@ -92,8 +92,16 @@ class Study:
 
     def _predictions(self) -> pd.DataFrame:
         table, sources = self.evaluation.predictions, self._sources
-        shown = table[["id", "label", "predicted", "probability"]].assign(
-            repeat=table["repeat"] + 1, fold=table["fold"] + 1
+        shown = pd.DataFrame(
+            {
+                "id": table["id"],
+                "label": table["predicted"],
+                "probability": table["probability"],
+                "known_label": table["label"],
+                "correct": table["predicted"] == table["label"],
+                "repeat": table["repeat"] + 1,
+                "fold": table["fold"] + 1,
+            }
         )
         for name, values in ("group", sources.groups), ("individual", sources.individuals):
             if values is not None:

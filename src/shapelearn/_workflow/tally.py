@@ -8,13 +8,14 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from shapelearn._errors import counted, listed
+from shapelearn._specimens import as_text
 
 
 class Tally:
     """Counts the verdicts in tables from `predict`, and scores them against any known labels."""
 
     def __init__(self, classes: Iterable[object], noun: str) -> None:
-        self.classes, self.noun = set(map(str, classes)), noun
+        self.classes, self.noun = set(map(as_text, classes)), noun
         self.verdicts: Counter[str] = Counter()
         self.outcomes: Counter[tuple[str, str, bool]] = Counter()
 

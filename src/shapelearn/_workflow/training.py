@@ -1,6 +1,6 @@
 """From labelled specimens to a validated model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 from shapelearn._errors import InputError, counted, listed, warn
 from shapelearn._evaluation import landmark_selection
 from shapelearn._evaluation.cross_validation import evaluate
+from shapelearn._evaluation.design import make_design, validatable_classes
 from shapelearn._evaluation.plan import whole_number
 from shapelearn._learning.classifier import ShapeClassifier
 from shapelearn._learning.priors import Priors
 from shapelearn._learning.provenance import Provenance
-from shapelearn._learning.sizes import size_is_constant
+from shapelearn._learning.sizes import refuse_constant_size, size_is_constant
 from shapelearn._learning.steps import applied, kept_landmarks
-from shapelearn._specimens import Specimens, scale_status, text_column
+from shapelearn._specimens import Specimens, as_text, scale_status, text_column
 from shapelearn._types import Array
 from shapelearn._workflow import columns
 from shapelearn._workflow.findings import check_reference
@@ -77,7 +78,7 @@ def train(
     size_column : str, optional
         A column of measured sizes to use instead.
     method, priors, approximate
-        As in `ShapeClassifier`.
+        As in `ShapeClassifier`, but priors go by class name, not by position.
     landmarks : sequence of int, optional
         The only landmarks to use.
     reflect : bool
@@ -125,45 +126,50 @@ def train(
     heard: list[str] = []
     with noted(heard):
         labelled = _labelled(specimens, label)
-        prepared = prepare(labelled, protocol)
+        prepared = prepare(labelled, protocol, label)
         used = with_scales_applied(prepared.specimens)
         X, y = used.coordinates, text_column(used, label).astype(str)
         if wireframe is not None:
             used = replace(used, wireframe=landmark_indices(wireframe, X.shape[1], "wireframe", columns=2))
         data: dict[str, Any] = {
             "groups": columns.group_column(used, group),
-            "individuals": columns.group_column(used, individual),
+            "individuals": columns.individual_column(used, individual, y),
             "sizes": None if size_column is None else columns.reference_sizes(used, size_column),
         }
         if size or remove_allometry:
             check_reference_scale(used)
+            with named_as(used):
+                refuse_constant_size(X, None)
         check_reference(used, label, prepared.kept, reflect, [data["groups"], data["individuals"]])
 
     model = ShapeClassifier(
         size or size_column is not None,
         prepared.steps or None,
         method=method,
-        priors=priors,
+        priors=_by_text(priors),
         approximate=approximate,
         random_state=seed,
     )
     sized = size_column is not None or size or scale_status(used) in ("scaled", "unstated")
-    sized = sized and not size_is_constant(X[:, prepared.kept], data["sizes"])
+    sized = sized and not size_is_constant(X, data["sizes"])
     running: dict[str, Any] = {"cv": cv, "random_state": seed, "n_jobs": n_jobs, "scheduler": scheduler}
-    with noted(heard), named_as(used):
+    with noted(heard, prepared.kept), named_as(used):
+        # Whatever can refuse the job comes before the long cross-validation.
+        validatable_classes(make_design(len(X), y, data["groups"], data["individuals"]))
+        model.fit(X, y, **data)
+        selection = None
+        if select_landmarks:
+            selection = landmark_selection.select_landmarks(model, X, y, **data, **running)
         rivals: Any = compare and ("size" if sized else True)
         evaluation = evaluate(
             model, X, y, repeats=repeats, compare=rivals, permutations=permutations, **data, **running
         )
-        selection = None
-        if select_landmarks:
-            selection = landmark_selection.select_landmarks(model, X, y, **data, **running)
-        model.fit(X, y, **data)
         notes, tables = _variation(model, data["individuals"], data["sizes"], sized)
 
     model._provenance = Provenance(
         used.ids,
-        specimens.landmark_names,
+        used.landmark_names,
+        specimens.coordinates.shape[1],
         used.wireframe,
         scale_status(used),
         used.y_axis,
@@ -182,6 +188,15 @@ def train(
         heard,
         Sources(label, group, individual, data["groups"], data["individuals"], prepared.sentences, tables),
     )
+
+
+def _by_text(priors: Priors) -> Priors:
+    """Classes are text here, and sort as text, so priors must go by name."""
+    if priors is None or isinstance(priors, str):
+        return priors
+    if not isinstance(priors, Mapping | pd.Series):
+        raise InputError("priors must be 'equal', 'proportional' or a dict with a number for each class.")
+    return {as_text(name): share for name, share in priors.items()}
 
 
 def _labelled(specimens: Specimens, label: str) -> Specimens:

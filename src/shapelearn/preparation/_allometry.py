@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from shapelearn._errors import InputError, warn
 from shapelearn._geometry.means import mean_preshape
-from shapelearn._geometry.preshapes import centred, flat, norms, preshapes, unit
+from shapelearn._geometry.preshapes import SAME_SIZE, centred, flat, norms, preshapes, unit
 from shapelearn._geometry.tangent import tangent_vectors
 from shapelearn._types import Array
 from shapelearn._validation import check_landmarks, check_per_specimen, encode
@@ -15,7 +15,6 @@ from shapelearn.preparation._anova import within_groups
 from shapelearn.preparation._consensus import poses_onto
 from shapelearn.preparation._step import Step
 
-_SAME_SIZE = 1e-3  # A standard deviation of log size that only rounding or superimposition leaves.
 _LEAK = 1.0
 
 
@@ -122,7 +121,7 @@ class RemoveAllometry(Step):
 def _regression(shapes: Array, log_sizes: Array, codes: Array) -> tuple[Array, float]:
     """The common slope within classes, and the share of the variation there that it explains."""
     x, Y = within_groups(log_sizes[:, None], codes)[:, 0], within_groups(shapes, codes)
-    if x.std() < _SAME_SIZE:
+    if x.std() < SAME_SIZE:
         raise InputError(
             f"Allometry cannot be estimated: the specimens{' of each class' if codes.any() else ''} all have "
             "the same size. Superimposed coordinates have lost their size; use the raw ones."

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from shapelearn._errors import counted, listed
 from shapelearn._specimens import Specimens, text_column
 from shapelearn._types import Array
-from shapelearn._validation import MIN_LANDMARKS, as_landmarks
+from shapelearn._validation import MIN_LANDMARKS, as_landmarks, has_shape
 from shapelearn.preparation._consensus import partial_preshapes, present
 from shapelearn.preparation._faults import Faults
-from shapelearn.preparation._reference import Reference, blanked, has_shape
+from shapelearn.preparation._reference import Reference, blanked
 
 _TINY_CLASS = 5
 

@@ -107,7 +107,7 @@ def consensus(X: Array, *, reflect: bool = False) -> Array:
             break
     if not known.all():
         raise InputError(
-            f"Landmark {listed(np.flatnonzero(~known) + 1)} cannot be placed, of the {len(known)} in use: "
+            f"Landmark {listed(np.flatnonzero(~known) + 1)} of the {len(known)} in use cannot be placed: "
             f"the specimens that have it share fewer than {MIN_LANDMARKS} landmarks with the others. "
             "Leave it out (--landmarks)."
         )

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from shapelearn._errors import InputError
 from shapelearn._types import Array
-from shapelearn._validation import MIN_LANDMARKS, as_landmarks, check_per_specimen, coincident
+from shapelearn._validation import MIN_LANDMARKS, as_landmarks, check_per_specimen, has_shape
 from shapelearn.preparation._consensus import consensus, present
 from shapelearn.preparation._duplicates import ShapeIndex
 from shapelearn.preparation._faults import LEAST_SPECIMENS, Faults, Inspector, fit_inspector
@@ -104,7 +104,3 @@ def blanked(X: Array) -> Array:
     """X with NaN throughout each landmark that has a missing or an infinite coordinate."""
     usable = np.abs(X) < 1e100  # Larger numbers cannot be squared and summed.
     return X if usable.all() else np.where(usable.all(axis=2, keepdims=True), X, np.nan)
-
-
-def has_shape(X: Array) -> Array:
-    return np.asarray((present(X).sum(axis=1) >= MIN_LANDMARKS) & ~coincident(X))

@@ -13,6 +13,7 @@ import pandas as pd
 
 import shapelearn as sl
 from shapelearn._faces import pinocchio_faces
+from shapelearn._learning import calibration
 from shapelearn._storage.schema import FORMAT_VERSION
 
 FOLDER = Path(__file__).resolve().parent / f"version_{FORMAT_VERSION}"
@@ -69,6 +70,8 @@ if __name__ == "__main__":
     if FOLDER.exists():
         sys.exit(f"{FOLDER.name} exists, and is never rewritten.")
     warnings.simplefilter("ignore", sl.DataWarning)
+    # So that every member is there, with weight enough to show a change in it.
+    calibration._SHARPNESS = 0
     for dimensions in 2, 3:
         sl.write(faces(dimensions, 2, 1), FOLDER / f"{dimensions}d_new.tps")
         new = sl.read(FOLDER / f"{dimensions}d_new.tps")

@@ -1,0 +1,42 @@
+"""Damage that goes with the class.
+
+Estimated landmarks are smoother than real ones. If one class has most of the estimates, a classifier can
+learn that in place of shape, and cross-validation does not show it.
+"""
+
+import numpy as np
+from scipy.stats import hypergeom
+
+from shapelearn._errors import listed
+from shapelearn._learning.shrinkage import means_by_code
+from shapelearn._types import Array
+
+_UNEVEN = 0.15  # A gap between a class's share and the others', below which little can be learnt.
+_FEWEST = 5
+
+
+def mostly_lacked(absent: Array, codes: Array) -> Array:
+    """Which landmarks, of a mask (n, k), more than half of some class lacks. Tiny classes do not count."""
+    shares = means_by_code(absent.astype(float), codes)
+    return np.asarray((shares[np.bincount(codes) >= _FEWEST] > 0.5).any(axis=0))
+
+
+def uneven_damage(absent: Array, codes: Array, classes: Array) -> list[str]:
+    """A sentence, if some class lacks landmarks clearly more often than the others do."""
+    if not absent.any():
+        return []
+    lacking = np.column_stack([absent[:, absent.any(axis=0)], absent.any(axis=1)]).astype(float)
+    counts, totals = np.bincount(codes)[:, None], lacking.sum(axis=0)
+    own = np.rint(means_by_code(lacking, codes) * counts)
+    gaps = own / counts - (totals - own) / (len(codes) - counts)
+    tests = len(classes) * np.unique(lacking, axis=1).shape[1]
+    worse = ((gaps > _UNEVEN) & (hypergeom.sf(own - 1, len(codes), totals, counts) < 0.05 / tests)).any(
+        axis=1
+    )
+    if not worse.any():
+        return []
+    return [
+        f"The accuracy may be flattered: landmarks are missing more often in {listed(classes[worse])} than "
+        "in the other classes, and a classifier can learn the estimates in place of shape. Confirm it with "
+        "--missing drop-landmarks or drop-specimens."
+    ]
