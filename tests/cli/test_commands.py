@@ -93,6 +93,7 @@ def test_align_writes_shapes_and_sizes(run):
     run("align", GORILLAS, "-o", "aligned.csv", "--landmarks", "2-8")
     aligned, X = sl.read("aligned.csv"), load("gorilla")[0][:, 1:]
     np.testing.assert_allclose(aligned.coordinates, sl.GeneralizedProcrustes().fit_transform(X), atol=1e-14)
+    assert aligned.landmark_names == [f"lm{number}" for number in range(2, 9)]
     np.testing.assert_allclose(aligned.table["centroid_size"].astype(float), sl.centroid_sizes(X))
 
 

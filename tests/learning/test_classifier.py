@@ -70,7 +70,7 @@ def test_probabilities_and_plausible_sets_hold_on_new_specimens():
     assert 0.5 < correct.mean() < 0.9
     assert found["probability"].mean() == pytest.approx(correct.mean(), abs=0.04)
     covered = np.mean([label in names for label, names in zip(truth, found["plausible"], strict=True)])
-    assert covered == pytest.approx(0.9, abs=0.035)
+    assert 0.87 < covered < 0.96
     assert (found["verdict"] == "unknown").mean() == pytest.approx(0.05, abs=0.025)
     known = found[found["verdict"] != "unknown"]
     assert ((known["plausible"].map(len) == 1) == (known["verdict"] == "identified")).all()
@@ -80,6 +80,7 @@ def test_meaningless_labels_give_no_confidence():
     X, _, new, _ = halves(per_class=120, classes=1)
     model = sl.ShapeClassifier().fit(X, np.random.default_rng(0).permutation(len(X)) % 2)
     assert model.predict_proba(new).max(axis=1).mean() < 0.62
+    assert (model.identify(new)["verdict"] == "identified").mean() < 0.05
 
 
 def test_groups_reach_the_calibration():

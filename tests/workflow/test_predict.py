@@ -183,6 +183,12 @@ def test_own_specimens_are_recognised_from_some_of_their_landmarks_and_by_an_svc
             sl.predict(fitted, sl.Specimens(coordinates))
 
 
+def test_own_specimens_that_were_slightly_altered_are_recognised_by_their_ids(model):
+    noise = np.random.default_rng(0).normal(0, 0.01, REFERENCE.coordinates.shape)
+    with pytest.warns(sl.DataWarning, match="60 of 60 specimens.* own reference"):
+        sl.predict(model, replace(REFERENCE, coordinates=REFERENCE.coordinates + noise))
+
+
 def test_a_group_of_several_classes_is_not_identified():
     X, y = classes_of_shapes(per_class=30)
     rows = np.r_[1:13:2, 31:37:2, 61:67:2]

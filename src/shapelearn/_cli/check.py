@@ -21,12 +21,15 @@ def check(
     """Summarise a data set, and name its probable faults."""
     from shapelearn import preparation
     from shapelearn._specimens import find_column
+    from shapelearn.preparation._faults import LEAST_SPECIMENS
     from shapelearn.preparation._summary import summarize
 
     specimens = read_with_curves(data, reader, curve_points)
     label = label or find_column(list(specimens.table.columns), "label")
     print(*summarize(specimens, label=label), sep="\n")
     findings = preparation.check(specimens, label=label)
+    if len(specimens) < LEAST_SPECIMENS:
+        print(f"Swapped, stray and mirrored landmarks cannot be found in under {LEAST_SPECIMENS} specimens.")
     print(
         f"\n{counted(len(findings), 'finding')}:" if findings else "\nNo faults found.", *findings, sep="\n"
     )

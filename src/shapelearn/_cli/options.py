@@ -16,7 +16,7 @@ from shapelearn._errors import InputError
 Keywords: TypeAlias = dict[str, Any]
 
 Data: TypeAlias = Annotated[
-    list[Path], Argument(metavar="DATA...", help="A landmark file, a folder of them, or several files.")
+    list[Path], Argument(metavar="DATA", help="A landmark file, a folder of them, or several files.")
 ]
 CurvePoints: TypeAlias = Annotated[
     str | None,

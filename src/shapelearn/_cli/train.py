@@ -18,7 +18,7 @@ def validating(
     repeats: Annotated[
         int | None, Option(metavar="N", help="Of the folds. By default 5, and fewer for large sets.")
     ] = None,
-    compare: Annotated[bool, Option(help="Score Q = I, LDA and size on the same folds.")] = True,
+    compare: Annotated[bool, Option(help="Score the plain Procrustes kernel, LDA and size too.")] = True,
     permutations: Annotated[int, Option(metavar="N", help="Test against chance with N relabellings.")] = 0,
     select_landmarks: Annotated[
         bool, Option("--select-landmarks", help="Measure accuracy as landmarks are dropped.")
@@ -55,7 +55,7 @@ def train(
     size_column: Annotated[str | None, Option(metavar="COLUMN", help="Use this measured size.")] = None,
     method: Annotated[
         Literal["ensemble", "paper", "procrustes", "lda"],
-        Option(help="The default average; or the paper's classifier, the plain kernel or LDA alone."),
+        Option(help="An average of five classifiers; or the paper's, the plain kernel or LDA alone."),
     ] = "ensemble",
     priors: Annotated[
         str | None, Option(metavar="proportional|A=3,B=1", help="How common the classes are. Default: equal.")

@@ -202,7 +202,11 @@ def _check_selected(
     for batch, part, keep in zip(batches, parts, masks, strict=True):
         for row, fault in batch.faults.items():
             if keep[row]:
-                raise InputError(f"{fault} Mend it, or leave it out with --exclude {part.ids[row]!r}.")
+                others = sum(len(each.faults) for each in batches) - 1
+                raise InputError(
+                    f"{fault} Mend it, or leave it out with --exclude {part.ids[row]!r}."
+                    + f" There are faults in {others:,} more." * (others > 0)
+                )
         has_points = has_points or not np.isnan(part.coordinates).any(axis=2).all()
         lacking = np.flatnonzero(keep if part.scales is None else keep & np.isnan(part.scales))
         unscaled += len(lacking)

@@ -115,6 +115,7 @@ def _without_names(grid: Grid, options: Options) -> Iterable[Batch]:
         raise NoLandmarksError(
             f"{place(grid.path, line)}: expected a known landmark format, or a table with columns such as "
             f"x1, y1, x2, ... or id, landmark, x, y; found {excerpt((grid.delimiter or ',').join(cells))}."
+            " A table of labels goes after --sheet."
         )
     leading = _first_cells(grid, start, run[0])
     if len(leading) >= 3 and counts_rows(leading):

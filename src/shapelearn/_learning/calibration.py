@@ -11,6 +11,7 @@ from shapelearn._learning.shrinkage import means_by_code
 from shapelearn._types import Array
 
 COVERAGE = 0.9
+_CLEAR_ODDS = 3.0
 _SHARPNESS = 2.0  # Of the weights: between a plain average (0) and picking the best member (∞).
 
 
@@ -77,13 +78,16 @@ def conformal_threshold(true_class_probabilities: Array) -> float:
 
 
 def plausible_classes(probabilities: Array, threshold: Array) -> Array:
-    """The conformal sets as a mask. An empty set becomes the likeliest classes that make up the coverage."""
+    """The conformal sets as a mask. An empty set becomes the likeliest classes that make up the coverage.
+
+    A class that nearly ties with the likeliest is added, or a model at chance would rule some out by luck.
+    """
     plausible = probabilities >= threshold
     empty = ~plausible.any(axis=1)
     descending = -np.sort(-probabilities[empty], axis=1)
     last = np.argmax(np.cumsum(descending, axis=1) >= COVERAGE, axis=1)
     plausible[empty] = probabilities[empty] >= descending[np.arange(len(last)), last, None]
-    return plausible
+    return np.asarray(plausible | (_CLEAR_ODDS * probabilities > probabilities.max(axis=1, keepdims=True)))
 
 
 def _evidence(probabilities: Array) -> Array:

@@ -42,7 +42,7 @@ def size_is_constant(X: Array, measured: Array | None) -> bool:
 
 def refuse_constant_size(X: Array, measured: Array | None) -> None:
     if size_is_constant(X, measured):
-        cause = "" if measured is not None else " They were probably superimposed; give a measured size."
+        cause = "" if measured is not None else " They were probably superimposed; use --size-column."
         raise InputError(f"Size is constant over the specimens, so it cannot be used.{cause}")
 
 

@@ -9,6 +9,7 @@ _METRIC = (
     "The plain Procrustes distance did better than learning which differences count.",
 )
 _SIZE = {
+    "size alone": ("", "", "Size alone does better than this model."),
     "shape alone": ("Size helped.", "Size made no clear difference.", "Size did harm."),
     "shape and size": (
         "Adding size would do harm.",

@@ -1,6 +1,7 @@
 """The report that `predict` writes: each specimen against its likeliest classes."""
 
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,7 @@ def prediction_report(
             cards.append({"result": result.dropna().to_dict(), "overlays": overlays})
     return render(
         "prediction.html",
-        source=specimens.source,
+        source=PurePath(specimens.source).name or specimens.source,
         noun="specimen" if groups is None else "group",
         total=len(predictions),
         classified=len(classified),

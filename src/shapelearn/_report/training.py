@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -100,7 +101,7 @@ def training_report(
     group_names = None if groups is None else np.asarray(groups)
     page = render(
         "training.html",
-        source=specimens.source,
+        source=PurePath(specimens.source).name or specimens.source,
         data=data,
         evaluation=evaluation,
         label=label,

@@ -20,8 +20,8 @@ def demonstrate(folder: Path) -> Iterator[str]:
         scratch.write_text(svg, encoding="utf-8")
     fits = "; ".join(f"{name.lower()}, {share:.1%}" for name, share in shares.items())
     yield (
-        "Two generated faces differ only in the tip of the nose. The share of the squared residual that "
-        f"lands on the nose: {fits}."
+        "Two generated faces differ only in the tip of the nose. Least squares smears that over the head; a "
+        f"resistant fit does not. The share of the squared residual that stays on the nose: {fits}."
     )
 
     reference = pinocchio_faces(30, classes=3).specimens

@@ -67,6 +67,9 @@ def _prepared(specimens: Specimens, protocol: Protocol) -> Specimens:
     specimens, kept, steps, _, _ = prepare(specimens, protocol)
     with noted([], kept), named_as(specimens):
         X = fit_steps(steps, specimens.coordinates, None)[1]
+    if specimens.landmark_names is None and len(kept) < specimens.coordinates.shape[1]:
+        # So that the output keeps the file's numbers.
+        specimens = replace(specimens, landmark_names=[f"lm{index + 1}" for index in range(kept[-1] + 1)])
     return with_landmarks(specimens, kept, X)
 
 

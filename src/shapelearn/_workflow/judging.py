@@ -32,6 +32,7 @@ class Judge:
     def __init__(self, model: ShapeClassifier, size_column: str | None) -> None:
         self.model, self.known = model, provenance_of(model)
         self.ids = np.array(self.known.ids, dtype=object)
+        self.names = set(self.known.ids)
         self.size_column = size_column or self.known.size_column
         if (model._sizes is None) != (self.size_column is None):
             raise InputError(
@@ -55,8 +56,8 @@ class Judge:
             judgement, details = self.model._judge(batch.coordinates, sizes, _NEAREST)
         self.findings.add(check(batch, reference=self.reference))
         own, notes = self.reference.find(batch.coordinates), details["note"]
-        for row in np.flatnonzero(details.pop("distance") < _SAME):
-            own[row] = details["nearest"][row][0]
+        nearest = np.array([rows[0] if rows else -1 for rows in details["nearest"]])
+        own = np.where((details.pop("distance") < _SAME) | self._namesakes(batch, nearest), nearest, own)
         for row in np.flatnonzero(own >= 0):
             remark = f"the model's own reference specimen {self.ids[own[row]]}"
             notes[row] = SEPARATOR.join(filter(None, [notes[row], remark]))
@@ -75,6 +76,11 @@ class Judge:
                     f"{self.source}: {count:,} of {counted(self.total, 'specimen')} "
                     f"(such as {listed(self.examples[fault])}) {fault}."
                 )
+
+    def _namesakes(self, batch: Specimens, nearest: Array) -> Array:
+        """Other programs' exports alter shapes a little. Ids such as 1, 2, 3 also recur, but lie anywhere."""
+        same = (self.ids[nearest] == np.array(batch.ids, dtype=object)) & (nearest >= 0)
+        return np.asarray(same & (2 * same.sum() > sum(name in self.names for name in batch.ids)))
 
     def _has_step(self, kind: type) -> bool:
         return any(isinstance(step, kind) for step in self.model._steps)

@@ -58,6 +58,8 @@ def prepare(specimens: Specimens, protocol: Protocol, label: str | None = None) 
         specimens, traced = preparation.resample_curves(specimens, protocol.curve_points)
         counts = listed(len(curve) for curve in traced if curve)
         steps[f"Traced curves were resampled to {counts} equally spaced points."] = None
+    elif any(specimens.curves or []):
+        warn(f"{specimens.source}: its traced curves are not used; --curve-points N would add them.")
     count = specimens.coordinates.shape[1]
     kept = np.arange(count)
     if protocol.landmarks is not None:
@@ -113,7 +115,7 @@ def _without_the_unusable(
     if absent.all(axis=0).any() and missing != "drop-landmarks":
         raise InputError(
             f"{source}: landmark {listed(kept[absent.all(axis=0)] + 1)} is missing in every specimen. "
-            "Leave it out with --landmarks or --missing drop-landmarks."
+            "Leave such landmarks out with --landmarks or --missing drop-landmarks."
         )
     needed = len(kept) if missing == "drop-specimens" else min(MIN_LANDMARKS, len(kept))
     enough = (~absent).sum(axis=1) >= needed
