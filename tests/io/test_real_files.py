@@ -33,7 +33,7 @@ def test_every_real_file_is_in_the_manifest():
 
 
 # The two label tables are read by the jobs below.
-@pytest.mark.parametrize("row", [r for r in ROWS if r["landmarks"] != "-"], ids=lambda row: row["file"])
+@pytest.mark.parametrize("row", [pytest.param(r, id=r["file"]) for r in ROWS if r["landmarks"] != "-"])
 def test_manifest(row):
     name, options = row["file"], {}
     if "MALFORMED" in row["quirks"]:
