@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from support import EXAMPLES, load
+from support import EXAMPLES, load, shared
 
 import shapelearn as sl
 from shapelearn._cli import main
@@ -54,6 +54,16 @@ def test_the_main_job(run, tmp_path):
     assert "133 of 167 specimens" in messages
     assert len(pd.read_excel("all.xlsx")) == 167
     assert "apes_167" in (tmp_path / "all.html").read_text()
+
+
+def test_otoliths_of_a_genus_that_the_sheet_lacks_are_unknown(run):
+    otoliths = shared("formats/files/tps_otoliths_cp1252.TPS")
+    sheet = otoliths.with_name("labels_otoliths_semicolon_cp1252.csv")
+    output, messages = run("train", otoliths, "--sheet", sheet, "--label", "POP", "-o", "study", *QUICK)
+    assert "121 held-out specimens in 5 classes" in output
+    assert "Near matches, not applied" in messages
+    selection = ["--extract", "genus=Bairdiella", "--where", "genus=Bairdiella"]
+    assert "0 identified, 0 unsure, 15 unknown" in run("predict", "study", otoliths, *selection)[1]
 
 
 def test_options_reach_the_model_counted_from_one(run, tmp_path):

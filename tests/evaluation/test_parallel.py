@@ -112,5 +112,5 @@ def test_a_scheduler_without_workers(monkeypatch):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"shapelearn\[dask\]"):
+    with pytest.raises(InputError, match="needs the dask extra"):
         Workers(scheduler="never used").map(report, [1], "")

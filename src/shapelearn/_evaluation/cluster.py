@@ -19,7 +19,7 @@ def on_cluster(function: Callable[[Any], Any], tasks: Sequence[Any], address: st
         import distributed
         from distributed.protocol.pickle import dumps
     except ImportError as error:
-        raise InputError("A scheduler needs the dask extra: pip install 'shapelearn[dask]'.") from error
+        raise InputError("A scheduler needs the dask extra: pip install '.[dask]' in a clone.") from error
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
