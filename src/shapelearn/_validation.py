@@ -1,6 +1,7 @@
 """Checks on arrays of landmarks and labels. Messages count specimens and landmarks from 1."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,16 @@ MIN_LANDMARKS = 3
 
 def specimen_name(row: int, ids: Sequence[str] | None = None) -> str:
     return f"specimen {row + 1}" if ids is None else f"specimen {ids[row]!r}"
+
+
+def with_specimens_renamed(message: str, count: int, name: Callable[[int], str]) -> str:
+    """A message about an array of `count` rows, with `name(row)` for each specimen that it numbers."""
+
+    def renamed(match: re.Match[str]) -> str:
+        row = int(match[1]) - 1
+        return name(row) if row < count else match[0]
+
+    return re.sub(r"\bspecimen (\d+)\b", renamed, message)
 
 
 def as_landmarks(X: ArrayLike, *, name: str = "X", like: Sequence[int] | None = None) -> Array:

@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist
 from scipy.stats import false_discovery_control
 
+from shapelearn._codes import means_by_code, sums_by_code
 from shapelearn._evaluation.design import make_design
 from shapelearn._evaluation.plan import whole_number
 from shapelearn._evaluation.scatter import (
     residuals_from_means,
     shape_dimensions,
     shrunk_variances,
-    sums_by,
     tangent_coordinates,
 )
 from shapelearn._evaluation.shuffling import p_value, shuffled_cells
@@ -81,7 +81,7 @@ def class_distances(
     adjusted = false_discovery_control(p_values, axis=0)
     table["procrustes"] = pairwise(class_means(U, codes), root=True)[first, second]
     table["procrustes_p"] = adjusted[:, 0]
-    means = sums_by(codes, tangent) / np.bincount(codes)[:, None]
+    means = means_by_code(tangent, codes)
     table["mahalanobis"] = pdist(means @ whitening) if whitening.any() else np.nan
     table["mahalanobis_p"] = adjusted[:, 1] if whitening.any() else np.nan
     unit = "groups" if design.grouped else "specimens"
@@ -133,7 +133,7 @@ def _subsample(codes: Array, units: Array, most: int, rng: np.random.Generator) 
 def _p_values(points: Array, codes: Array, units: Array, dimensions: int, count: int, seed: int) -> Array:
     """Unadjusted, of shape (pairs, 2): for the Procrustes and the Mahalanobis distance."""
     cell_class, cell_unit, cell = cells(codes, units)
-    sizes, plain = np.bincount(cell), sums_by(cell, points)
+    sizes, plain = np.bincount(cell), sums_by_code(points, cell)
     # At this scale the within-class sums of squares, rather than the covariance, are the identity.
     whitening, shrinkage = _whitening(points, codes, units, dimensions)
     whitened = plain @ whitening

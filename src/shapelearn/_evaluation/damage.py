@@ -7,8 +7,8 @@ learn that in place of shape, and cross-validation does not show it.
 import numpy as np
 from scipy.stats import hypergeom
 
+from shapelearn._codes import means_by_code, sums_by_code
 from shapelearn._errors import listed
-from shapelearn._learning.shrinkage import means_by_code
 from shapelearn._types import Array
 
 _UNEVEN = 0.15  # A gap between a class's share and the others', below which little can be learnt.
@@ -27,7 +27,7 @@ def uneven_damage(absent: Array, codes: Array, classes: Array) -> list[str]:
         return []
     lacking = np.column_stack([absent[:, absent.any(axis=0)], absent.any(axis=1)]).astype(float)
     counts, totals = np.bincount(codes)[:, None], lacking.sum(axis=0)
-    own = np.rint(means_by_code(lacking, codes) * counts)
+    own = sums_by_code(lacking, codes)
     gaps = own / counts - (totals - own) / (len(codes) - counts)
     tests = len(classes) * np.unique(lacking, axis=1).shape[1]
     worse = ((gaps > _UNEVEN) & (hypergeom.sf(own - 1, len(codes), totals, counts) < 0.05 / tests)).any(

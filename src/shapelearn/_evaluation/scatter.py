@@ -1,8 +1,8 @@
 """Linear statistics of shapes, for the class distances and the ranking of landmarks."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
+from shapelearn._codes import means_by_code
 from shapelearn._folds.splitters import cells
 from shapelearn._geometry.means import mean_preshape
 from shapelearn._geometry.preshapes import flat
@@ -20,13 +20,9 @@ def tangent_coordinates(U: Array) -> tuple[Array, Array]:
     return flat(tangent_vectors(U, pole)), pole
 
 
-def sums_by(codes: Array, points: Array) -> Array:
-    return np.asarray(csr_array((np.ones(len(codes)), (codes, np.arange(len(codes))))) @ points)
-
-
 def residuals_from_means(points: Array, codes: Array, units: Array) -> tuple[Array, Array, int]:
     """The class means, the residuals, and how many of those are independent."""
-    means = sums_by(codes, points) / np.bincount(codes)[:, None]
+    means = means_by_code(points, codes)
     return means, points - means[codes], len(cells(codes, units)[0]) - len(means)
 
 

@@ -1,6 +1,5 @@
 """Fitting on one fold and identifying what it holds out."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,7 +22,13 @@ from shapelearn._learning.classifier import ShapeClassifier
 from shapelearn._learning.sizes import checked_sizes, refuse_non_sizes
 from shapelearn._learning.steps import selected_landmarks
 from shapelearn._types import Array
-from shapelearn._validation import as_landmarks, has_shape, missing_landmarks, specimen_name
+from shapelearn._validation import (
+    as_landmarks,
+    has_shape,
+    missing_landmarks,
+    specimen_name,
+    with_specimens_renamed,
+)
 
 UNCLASSIFIED = -1
 
@@ -147,12 +152,8 @@ def _checked_sizes(sizes: ArrayLike, design: Design) -> Array:
 @contextmanager
 def numbered_as(rows: Array) -> Iterator[None]:
     """Make errors name a specimen by its place in the data, not by its place in the fold."""
-
-    def renumbered(match: re.Match[str]) -> str:
-        place = int(match[1]) - 1
-        return specimen_name(rows[place]) if place < len(rows) else match[0]
-
     try:
         yield
     except InputError as error:
-        raise InputError(re.sub(r"\bspecimen (\d+)\b", renumbered, str(error))) from error
+        message = with_specimens_renamed(str(error), len(rows), lambda row: specimen_name(rows[row]))
+        raise InputError(message) from error

@@ -38,6 +38,10 @@ def norms(X: Array) -> Array:
     return np.asarray(np.sqrt(np.einsum("...kd,...kd->...", X, X)))
 
 
+def log_centroid_sizes(X: Array) -> Array:
+    return np.asarray(np.log(norms(centred(X))))
+
+
 def unit(X: Array) -> Array:
     return X / norms(X)[..., None, None]
 

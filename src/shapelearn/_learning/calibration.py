@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import log_softmax, softmax
 
-from shapelearn._learning.shrinkage import means_by_code
+from shapelearn._codes import means_by_code, residuals_by_code
 from shapelearn._types import Array
 
 COVERAGE = 0.9
@@ -101,12 +101,11 @@ def correlation_within_groups(probabilities: Array, codes: Array, groups: Array 
         return 1.0
     codes, groups = (np.unique(values, return_inverse=True)[1] for values in (codes, groups))
     counts = np.bincount(groups)
-    evidence = _evidence(probabilities)
-    residuals = evidence - means_by_code(evidence, codes)[codes]
+    residuals = residuals_by_code(_evidence(probabilities), codes)
     freedom = len(codes) - len(counts)
     if np.sum(counts > 1) < 10 + codes.max() or not residuals.any():
         return 1.0
-    within = np.sum((residuals - means_by_code(residuals, groups)[groups]) ** 2) / freedom
+    within = np.sum(residuals_by_code(residuals, groups) ** 2) / freedom
     return float(np.clip(1 - within * (len(codes) - codes.max() - 1) / np.sum(residuals**2), 0, 1))
 
 

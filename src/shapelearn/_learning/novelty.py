@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import t as student
 
+from shapelearn._codes import means_by_code
 from shapelearn._folds.splitters import stratified_folds
 from shapelearn._learning.covariance import Covariance, Targets, Whitener
 from shapelearn._learning.members import squared_euclidean
-from shapelearn._learning.shrinkage import means_by_code
 from shapelearn._types import Array
 
 # A fit to four fifths of few specimens sees larger distances than the final fit will, so that too few

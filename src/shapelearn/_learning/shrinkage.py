@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shapelearn._codes import residuals_by_code
 from shapelearn._types import Array
 
 _REPLICATE_WEIGHT = 3.0
@@ -53,13 +54,6 @@ def ledoit_wolf_amount(rows: Array, axes: Spectrum) -> float:
     return float(np.clip(sampling_error / (squared_norm - dimension), 1 / count**2 + 1e-6, 1))
 
 
-def means_by_code(values: Array, codes: Array) -> Array:
-    """The mean row for each of the codes 0, 1, ..., which all occur."""
-    counts = np.bincount(codes)
-    sums = np.add.reduceat(values[np.argsort(codes, kind="stable")], np.cumsum(counts) - counts)
-    return np.asarray(sums / counts.reshape(-1, *[1] * (values.ndim - 1)))
-
-
 def with_digitising_noise(residuals: Array, individuals: Array | None) -> Array:
     """The residuals, and below them the differences between replicates, so that those count for more.
 
@@ -72,5 +66,5 @@ def with_digitising_noise(residuals: Array, individuals: Array | None) -> Array:
     freedom = len(codes) - len(counts)
     if not freedom:
         return residuals
-    noise = (residuals - means_by_code(residuals, codes)[codes])[counts[codes] > 1]
+    noise = residuals_by_code(residuals, codes)[counts[codes] > 1]
     return np.concatenate([residuals, np.sqrt(_REPLICATE_WEIGHT * len(codes) / freedom) * noise])

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapelearn._errors import InputError
-from shapelearn._geometry.preshapes import SAME_SIZE, centred, norms
+from shapelearn._geometry.preshapes import SAME_SIZE, log_centroid_sizes, norms
 from shapelearn._types import Array
 from shapelearn._validation import specimen_name
 
@@ -31,7 +31,7 @@ def refuse_non_sizes(values: Array) -> None:
 
 def log_sizes(X: Array, measured: Array | None) -> Array:
     """Of the measured sizes if there are any, else of the centroid sizes."""
-    return np.asarray(np.log(norms(centred(X)) if measured is None else measured))
+    return log_centroid_sizes(X) if measured is None else np.asarray(np.log(measured))
 
 
 def size_is_constant(X: Array, measured: Array | None) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapelearn._codes import means_by_code, residuals_by_code
 from shapelearn._geometry.means import mean_preshape
 from shapelearn._learning.covariance import Covariance, Target, Targets, Whitener
 from shapelearn._learning.members import (
@@ -23,7 +24,7 @@ from shapelearn._learning.members import (
     squared_distances,
 )
 from shapelearn._learning.ridge import exact_ridge, nystrom_ridges
-from shapelearn._learning.shrinkage import Shrunk, means_by_code, with_digitising_noise
+from shapelearn._learning.shrinkage import Shrunk, with_digitising_noise
 from shapelearn._learning.spans import spanning_pairs
 from shapelearn._learning.svm import SupportVectorMachine, feature_variance, fit_svm
 from shapelearn._learning.whitening import mapped_preshapes
@@ -100,7 +101,7 @@ class Workshop:
         rows = spread_over_classes(self.codes, _ENOUGH_FOR_COVARIANCE, self.seed)
         _, _, codes, individuals = self.training.take(rows)
         spans = span_features(Shapes(*(part[rows] for part in self.shapes)), pairs)
-        residuals = with_digitising_noise(spans - means_by_code(spans, codes)[codes], individuals)
+        residuals = with_digitising_noise(residuals_by_code(spans, codes), individuals)
         variances = np.mean(residuals**2, axis=0)
         scales = 1 / np.sqrt(
             np.maximum(variances, 1e-6 * spans.var(axis=0)) + 1e-6 * variances.mean() + 1e-20

@@ -4,11 +4,12 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from shapelearn._errors import DataWarning, InputError, listed
 from shapelearn._specimens import Specimens
 from shapelearn._types import Array
-from shapelearn._validation import specimen_name
+from shapelearn._validation import specimen_name, with_specimens_renamed
 
 
 @contextmanager
@@ -42,14 +43,10 @@ def noted(heard: list[str], kept: Array | None = None) -> Iterator[None]:
 @contextmanager
 def named_as(specimens: Specimens) -> Iterator[None]:
     """Functions on arrays know a specimen only by its row, and the file as X."""
-
-    def named(match: re.Match[str]) -> str:
-        row = int(match[1]) - 1
-        return specimen_name(row, specimens.ids) if row < len(specimens) else match[0]
-
     try:
         yield
     except InputError as error:
-        message = re.sub(r"\bspecimen (\d+)\b", named, re.sub(r"^(X|y): ", "", str(error)))
+        message = re.sub(r"^(X|y): ", "", str(error))
+        message = with_specimens_renamed(message, len(specimens), partial(specimen_name, ids=specimens.ids))
         prefix = "" if message.startswith(specimens.source) else f"{specimens.source}: "
         raise InputError(prefix + message) from error

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shapelearn._codes import residuals_by_code
 from shapelearn._errors import InputError, warn
 from shapelearn._geometry.means import mean_preshape
-from shapelearn._geometry.preshapes import SAME_SIZE, centred, flat, norms, preshapes, unit
+from shapelearn._geometry.preshapes import SAME_SIZE, flat, log_centroid_sizes, norms, preshapes, unit
 from shapelearn._geometry.tangent import tangent_vectors
 from shapelearn._types import Array
 from shapelearn._validation import check_landmarks, check_per_specimen, encode
-from shapelearn.preparation._anova import within_groups
 from shapelearn.preparation._consensus import poses_onto
 from shapelearn.preparation._step import Step
 
@@ -62,7 +62,7 @@ def allometry(X: ArrayLike, y: ArrayLike | None = None, *, sizes: ArrayLike | No
     Size explains 100.0% of all variation in shape (chance alone would explain 25.0%).
     """
     landmarks = check_landmarks(X)
-    log_sizes = _log_sizes(landmarks) if sizes is None else _checked_logs(sizes, len(landmarks))
+    log_sizes = log_centroid_sizes(landmarks) if sizes is None else _checked_logs(sizes, len(landmarks))
     U = preshapes(landmarks)
     shapes = flat(tangent_vectors(U, mean_preshape(U)))
     codes = _class_codes(y, len(U))
@@ -97,13 +97,13 @@ class RemoveAllometry(Step):
     """
 
     def _fit(self, X: Array, y: ArrayLike | None) -> None:
-        U, log_sizes, codes = preshapes(X), _log_sizes(X), _class_codes(y, len(X))
+        U, log_sizes, codes = preshapes(X), log_centroid_sizes(X), _class_codes(y, len(X))
         self.mean_ = mean_preshape(U)
         slope = _regression(flat(tangent_vectors(U, self.mean_)), log_sizes, codes)[0]
         self.slope_ = slope.reshape(self.mean_.shape)
         self.log_size_ = float(log_sizes.mean())
         # The slope's error, times the gap in size, parts classes by about this Mahalanobis distance.
-        within = within_groups(log_sizes[:, None], codes)[:, 0]
+        within = residuals_by_code(log_sizes, codes)
         if np.ptp(log_sizes - within) * np.sqrt(min(self.mean_.size, len(X)) / (within @ within)) > _LEAK:
             warn(
                 "The classes differ too much in size, for the number of specimens, to remove allometry "
@@ -112,7 +112,7 @@ class RemoveAllometry(Step):
             )
 
     def _transform(self, X: Array) -> Array:
-        growth = (_log_sizes(X) - self.log_size_)[:, None, None] * self.slope_
+        growth = (log_centroid_sizes(X) - self.log_size_)[:, None, None] * self.slope_
         vectors = tangent_vectors(preshapes(X), self.mean_) - growth
         cosines = np.sqrt(np.maximum(1 - norms(vectors) ** 2, 0))
         return poses_onto(X, self.mean_).undo(unit(vectors + cosines[:, None, None] * self.mean_))
@@ -120,7 +120,7 @@ class RemoveAllometry(Step):
 
 def _regression(shapes: Array, log_sizes: Array, codes: Array) -> tuple[Array, float]:
     """The common slope within classes, and the share of the variation there that it explains."""
-    x, Y = within_groups(log_sizes[:, None], codes)[:, 0], within_groups(shapes, codes)
+    x, Y = residuals_by_code(log_sizes, codes), residuals_by_code(shapes, codes)
     if x.std() < SAME_SIZE:
         raise InputError(
             f"Allometry cannot be estimated: the specimens{' of each class' if codes.any() else ''} all have "
@@ -132,10 +132,6 @@ def _regression(shapes: Array, log_sizes: Array, codes: Array) -> tuple[Array, f
 
 def _class_codes(y: ArrayLike | None, count: int) -> Array:
     return np.zeros(count, dtype=int) if y is None else encode(y, count, "y")[1]
-
-
-def _log_sizes(X: Array) -> Array:
-    return np.asarray(np.log(norms(centred(X))))
 
 
 def _checked_logs(sizes: ArrayLike, count: int) -> Array:

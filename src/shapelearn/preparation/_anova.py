@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from shapelearn._codes import residuals_by_code
 from shapelearn._errors import InputError, counted
 from shapelearn._geometry.means import mean_preshape
 from shapelearn._geometry.preshapes import flat, preshapes
@@ -70,7 +71,7 @@ def repeatability(X: ArrayLike, individuals: ArrayLike) -> Repeatability:
             f"{counted(len(U), 'specimen')} of {counted(len(counts), 'individual')}."
         )
     shapes = flat(tangent_vectors(U, mean_preshape(U)))
-    errors = within_groups(shapes, codes)
+    errors = residuals_by_code(shapes, codes)
     parts = (shapes - errors - shapes.mean(axis=0), errors)
     squares = np.stack([(part**2).sum(axis=0).reshape(U.shape[1:]).sum(axis=1) for part in parts])
     # The effective number of replicates; their common number where all individuals have as many.
@@ -87,8 +88,3 @@ def repeatability(X: ArrayLike, individuals: ArrayLike) -> Repeatability:
         index=["individuals", "replicates"],
     )
     return Repeatability(float(share(*means)), table, share(*(squares / df[:, None])))
-
-
-def within_groups(values: Array, codes: Array) -> Array:
-    """Rows (n, p) less the means of their groups."""
-    return np.asarray(values - pd.DataFrame(values).groupby(codes).mean().to_numpy()[codes])
