@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from shapelearn import _progress
-from shapelearn._progress import track
+from shapelearn._core import progress as _progress
+from shapelearn._core.progress import track
 
 
 class Terminal(io.StringIO):

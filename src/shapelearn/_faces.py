@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.transform import Rotation
 
-from shapelearn._errors import InputError
-from shapelearn._specimens import Specimens
-from shapelearn._types import Array
+from shapelearn._core import Array, InputError, Specimens
 
 # A profile that looks to the right, in order round the outline.
 _PROFILE = {

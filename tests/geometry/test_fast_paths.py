@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from support import moved
 
 import shapelearn as sl
-from shapelearn._geometry.preshapes import preshapes
+from shapelearn._geometry.preshape import preshapes
 from shapelearn._geometry.rotations import best_rotations
 
 

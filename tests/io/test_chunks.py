@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from shapelearn._errors import InputError
+from shapelearn._core.errors import InputError
 from shapelearn._io import read, read_chunks, reading, text, wide
 
 pytestmark = pytest.mark.usefixtures("small_blocks")
@@ -52,7 +52,7 @@ def test_irregular_rows_late_in_a_table(saved):
         ("1 -5\nID=99\nSCALE=2", "0", [[2, 2], [-2, -2]]),
     ],
 )
-@pytest.mark.filterwarnings("ignore::shapelearn._errors.DataWarning")
+@pytest.mark.filterwarnings("ignore::shapelearn._core.errors.DataWarning")
 def test_the_last_record_decides_for_the_first_chunk(saved, last, ids, first_points):
     ends = [f"1 1\nID={n}\nSCALE=2" for n in range(99)] + [last]
     path = saved("".join(f"LM=3\n1 1\n-1 -1\n{end}\nIMAGE=w{n}.jpg\n" for n, end in enumerate(ends)))

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from support import DATA
 
-from shapelearn._errors import DataWarning, InputError
+from shapelearn._core.errors import DataWarning, InputError
 from shapelearn._io import read
 
 GAP = [np.nan] * 3

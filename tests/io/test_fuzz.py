@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from support import DATA
 
-from shapelearn._errors import DataWarning, InputError
+from shapelearn._core.errors import DataWarning, InputError
 from shapelearn._io import read, read_index_table, write
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "25"))

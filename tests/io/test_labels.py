@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from shapelearn._errors import DataWarning, InputError
+from shapelearn._core.errors import DataWarning, InputError
+from shapelearn._core.specimens import Specimens, scale_status
 from shapelearn._io import match_landmarks, read
-from shapelearn._specimens import Specimens, scale_status
 
 
 def tps(*records):

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from support import DATA
 
-from shapelearn._errors import InputError
+from shapelearn._core.errors import InputError
 from shapelearn._io import read, read_index_table, text, workbooks, write
 
 WIDE = DATA / "formats" / "wide.csv"

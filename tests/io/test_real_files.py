@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from support import SHARED, shared
 
-from shapelearn._errors import DataWarning, InputError
+from shapelearn._core.errors import DataWarning, InputError
+from shapelearn._core.specimens import scale_status
 from shapelearn._io import read
-from shapelearn._specimens import scale_status
 
 MANIFEST = SHARED / "formats" / "MANIFEST.tsv"
 LINES = MANIFEST.read_text("utf-8").splitlines() if MANIFEST.exists() else []

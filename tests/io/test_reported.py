@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support import DATA
 
-from shapelearn._errors import DataWarning, InputError
+from shapelearn._core.errors import DataWarning, InputError
+from shapelearn._core.specimens import scale_status
 from shapelearn._io import read
-from shapelearn._specimens import scale_status
 
 CASES = DATA / "reported"
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from openpyxl import Workbook
 
-from shapelearn._errors import DataWarning, InputError
+from shapelearn._core.errors import DataWarning, InputError
 from shapelearn._io import read, read_index_table
 
 X = np.array([[[1.5, 2], [30, 4.25], [5, 6]], [[7, 8], [9.75, 10], [1100.5, 12]]])

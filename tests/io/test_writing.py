@@ -9,9 +9,9 @@ from numpy.testing import assert_array_equal
 from openpyxl import load_workbook
 from support import DATA
 
-from shapelearn._errors import DataWarning, InputError
+from shapelearn._core.errors import DataWarning, InputError
+from shapelearn._core.specimens import Specimens, scale_status
 from shapelearn._io import FORMATS, read, table_to_csv, write, write_table
-from shapelearn._specimens import Specimens, scale_status
 
 TEXTS = ["007", "=1+1", "'=a", "-5", "@b c", "NA", "#1", 'é,"x";', "'quoted", "LM=3"]
 
@@ -44,7 +44,7 @@ def test_files_read_back_equal(tmp_path, kind, dimensions):
     assert_array_equal(back.wireframe, specimens.wireframe)
 
 
-@pytest.mark.filterwarnings("ignore::shapelearn._errors.DataWarning")
+@pytest.mark.filterwarnings("ignore::shapelearn._core.errors.DataWarning")
 @pytest.mark.parametrize(
     "name", ["01_empty_scale", "02_real_negatives", "03_two_missing_with_scale", "05_outlines_only"]
 )
@@ -57,7 +57,7 @@ def test_tps_keeps_scales_and_curves(tmp_path, name):
     assert back.table.equals(specimens.table)
 
 
-@pytest.mark.filterwarnings("ignore::shapelearn._errors.DataWarning")
+@pytest.mark.filterwarnings("ignore::shapelearn._core.errors.DataWarning")
 @pytest.mark.parametrize("kind", FORMATS)
 def test_text_cannot_change_the_structure(tmp_path, kind):
     ids = ["a\nLM=3", "b\rSCALE=9", "[rawpoints]", "c\td", *"efghij"]

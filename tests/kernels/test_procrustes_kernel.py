@@ -5,7 +5,8 @@ from scipy.spatial.distance import cdist
 from support import classes_of_shapes, load, moved
 
 import shapelearn as sl
-from shapelearn import InputError, _resources, kernels, procrustes_kernel
+from shapelearn import InputError, kernels, procrustes_kernel
+from shapelearn._core import resources as _resources
 from shapelearn.kernels import _procrustes
 
 KINDS = ["rbf", "polynomial", "power", "tangent", "oriented", "unoriented"]

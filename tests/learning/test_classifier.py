@@ -198,7 +198,7 @@ def test_many_specimens_are_approximated_without_a_square_matrix(monkeypatch, tr
 
 
 def test_what_cannot_fit_is_refused_with_its_size(monkeypatch):
-    monkeypatch.setattr("shapelearn._resources.total_memory", lambda: 2e8)
+    monkeypatch.setattr("shapelearn._core.resources.total_memory", lambda: 2e8)
     with pytest.raises(sl.InputError, match=r"needs 0\.\d GB of memory"):
         sl.ShapeClassifier(approximate=False).fit(*classes_of_shapes(per_class=1300, landmarks=3))
 

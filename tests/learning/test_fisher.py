@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from support import classes_of_shapes, load, moved
 
 import shapelearn as sl
-from shapelearn._learning.fisher import fisher_path
+from shapelearn._metrics.fisher import fisher_path
 
 
 def with_wandering_landmark(X, seed):

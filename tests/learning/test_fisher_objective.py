@@ -4,8 +4,8 @@ from fisher_reference import fisher_ratio
 from scipy.linalg import helmert
 from support import classes_of_shapes
 
-from shapelearn._geometry.preshapes import preshapes, transformed
-from shapelearn._learning.fisher_objective import (
+from shapelearn._geometry.preshape import preshapes, transformed
+from shapelearn._metrics.fisher_objective import (
     diagonal_objective,
     full_objective,
     limited,

@@ -9,7 +9,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from support import classes_of_shapes, moved
 
-from shapelearn import DataWarning, FisherMetric, GeneralizedProcrustes, InputError, _resources
+from shapelearn import DataWarning, FisherMetric, GeneralizedProcrustes, InputError
+from shapelearn._core import resources as _resources
 from shapelearn._learning.nearest_mean import ProcrustesNearestMean
 from shapelearn._learning.svc import ProcrustesSVC
 from shapelearn.kernels import _procrustes

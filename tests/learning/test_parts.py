@@ -10,7 +10,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 from support import classes_of_shapes, load
 
 import shapelearn as sl
-from shapelearn._learning import calibration, ridge, shrinkage, spans
+from shapelearn._learning import calibration, ridge, spans
+from shapelearn._statistics import shrinkage
 
 
 @pytest.mark.parametrize("shape", [(40, 6), (9, 30)])

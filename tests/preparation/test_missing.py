@@ -70,7 +70,7 @@ def test_landmarks_that_cannot_be_estimated_are_named(dimensions):
         EstimateMissing().fit(X)
     X, _ = classes_of_shapes(dimensions=dimensions)
     X[:30, 4:] = X[30:, :4] = np.nan
-    with pytest.raises(sl.InputError, match="Landmark 5, 6, 7 of the 7 in use cannot be placed"):
+    with pytest.raises(sl.InputError, match="Landmark 5, 6, 7 cannot be placed"):
         EstimateMissing().fit(X)
 
 

@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 from support import load, moved
 
 import shapelearn as sl
-from shapelearn._geometry.preshapes import preshapes
+from shapelearn._geometry.preshape import preshapes
 from shapelearn._geometry.splines import bending_energy_matrix
 from shapelearn.preparation import SlideSemilandmarks
 

@@ -11,7 +11,7 @@ import typer
 
 from shapelearn._cli import check, convert, demo, predict, train
 from shapelearn._cli.console import show_warning
-from shapelearn._errors import DataWarning, InputError
+from shapelearn._core import DataWarning, InputError, spelling_flags
 from shapelearn._version import __version__
 
 app = typer.Typer(
@@ -57,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             # A redirected table must not depend on the locale.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), spelling_flags():
             warnings.simplefilter("always", DataWarning)
             warnings.showwarning = show_warning()
             app(arguments, prog_name="shapelearn")

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from shapelearn._cli.options import CurvePoints, Data, Keywords, read_with_curves, reading, with_options
-from shapelearn._errors import counted
+from shapelearn._core import counted
 
 
 @with_options(reader=reading)
@@ -20,9 +20,8 @@ def check(
 ) -> None:
     """Summarise a data set, and name its probable faults."""
     from shapelearn import preparation
-    from shapelearn._specimens import find_column
-    from shapelearn.preparation._faults import LEAST_SPECIMENS
-    from shapelearn.preparation._summary import summarize
+    from shapelearn._core import find_column
+    from shapelearn.preparation._internal import LEAST_SPECIMENS, summarize
 
     specimens = read_with_curves(data, reader, curve_points)
     label = label or find_column(list(specimens.table.columns), "label")

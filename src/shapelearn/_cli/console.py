@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from shapelearn._errors import InputError
+from shapelearn._core import InputError
 
 
 def tell(message: object) -> None:

@@ -17,7 +17,7 @@ from shapelearn._cli.options import (
     source,
     with_options,
 )
-from shapelearn._errors import counted
+from shapelearn._core import counted
 
 Output: TypeAlias = Annotated[
     Path, Option("--output", "-o", metavar="FILE", help="Its extension chooses the format.")
@@ -42,8 +42,7 @@ def align(
     *, data: Data, output: Output, format: Format = None, preparation: Keywords, reader: Keywords
 ) -> None:
     """Write Procrustes-aligned coordinates and centroid sizes."""
-    from shapelearn._workflow.exporting import aligned
-    from shapelearn._workflow.protocol import Protocol
+    from shapelearn._workflow import Protocol, aligned
 
     check_output(output, *data, reader["sheet"])
     _write(aligned(shapelearn.read(source(data), **reader), Protocol(**preparation)), output, format)
@@ -62,8 +61,7 @@ def distances(
 ) -> None:
     """Write all Procrustes distances; say whether they are Euclidean."""
     from shapelearn._io import write_table
-    from shapelearn._workflow.exporting import distance_table
-    from shapelearn._workflow.protocol import Protocol
+    from shapelearn._workflow import Protocol, distance_table
 
     check_output(output, model, *data, reader["sheet"])
     fitted = None if model is None else shapelearn.load_model(model)

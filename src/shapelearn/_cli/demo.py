@@ -14,7 +14,7 @@ def demo(
     ),
 ) -> None:
     """Run the whole job on generated faces. Needs no files."""
-    from shapelearn._workflow.demo import demonstrate
+    from shapelearn._workflow import demonstrate
 
     check_output(output, folder=True)
     for paragraph in demonstrate(output):

@@ -11,7 +11,7 @@ from typer import Argument, Option
 import shapelearn
 from shapelearn._cli import parsing
 from shapelearn._cli.console import check_output
-from shapelearn._errors import InputError
+from shapelearn._core import InputError
 
 Keywords: TypeAlias = dict[str, Any]
 

@@ -9,7 +9,7 @@ from typer import Argument, Option
 import shapelearn
 from shapelearn._cli.console import check_output, tell
 from shapelearn._cli.options import Data, Keywords, reading, source, with_options
-from shapelearn._errors import InputError
+from shapelearn._core import InputError
 
 _COORDINATES_PER_BATCH = 1_000_000
 
@@ -35,11 +35,9 @@ def predict(
     reader: Keywords,
 ) -> None:
     """Identify new specimens with a trained model."""
+    from shapelearn._core import track
     from shapelearn._io import read_chunks
-    from shapelearn._progress import track
-    from shapelearn._workflow.predicting import predict_batches
-    from shapelearn._workflow.streaming import write_parts
-    from shapelearn._workflow.tally import Tally
+    from shapelearn._workflow import Tally, predict_batches, write_parts
 
     for path in filter(None, [output, report]):
         check_output(path, model / "model.shapelearn" if model.is_dir() else model, *data, reader["sheet"])

@@ -75,7 +75,7 @@ def train(
     reader: Keywords,
 ) -> None:
     """Learn to identify specimens, and measure how well that works."""
-    from shapelearn._workflow.messages import noted
+    from shapelearn._core import noted
 
     check_output(output, folder=True)
     for name in "predictions.csv", "summary.json":

@@ -1,1 +1,5 @@
-"""How well a classifier does on specimens that it has not seen."""
+"""Held-out accuracy: cross-validation, permutation tests and landmark selection."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,15 +8,13 @@ import pandas as pd
 from sklearn import clone
 from sklearn.base import ClassifierMixin
 
-from shapelearn._errors import InputError
-from shapelearn._estimator import LandmarkEstimator
-from shapelearn._evaluation.intervals import Sample
+from shapelearn._core import Array, InputError, LandmarkEstimator
 from shapelearn._evaluation.trial import Trial, check_classifier
-from shapelearn._geometry.means import mean_shape
+from shapelearn._geometry import mean_shape
 from shapelearn._learning.classifier import ShapeClassifier
 from shapelearn._learning.sizes import relative_sizes, size_is_constant
 from shapelearn._learning.steps import selected_landmarks
-from shapelearn._types import Array
+from shapelearn._statistics import Sample
 
 _METHODS = {"procrustes": "the plain Procrustes kernel (Q = I)", "lda": "LDA"}
 _COLUMNS = ["name", "balanced_accuracy", "difference", "low", "high", "within_noise", "sentence"]

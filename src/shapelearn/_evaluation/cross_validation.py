@@ -7,10 +7,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shapelearn._core import whole_number
 from shapelearn._evaluation.comparisons import rivals
 from shapelearn._evaluation.parallel import Workers
 from shapelearn._evaluation.permutation import permutation_test
-from shapelearn._evaluation.plan import whole_number
 from shapelearn._evaluation.result import Evaluation
 from shapelearn._evaluation.routing import seeded
 from shapelearn._evaluation.summary import summarise

@@ -7,9 +7,8 @@ learn that in place of shape, and cross-validation does not show it.
 import numpy as np
 from scipy.stats import hypergeom
 
-from shapelearn._codes import means_by_code, sums_by_code
-from shapelearn._errors import listed
-from shapelearn._types import Array
+from shapelearn._core import Array, listed
+from shapelearn._statistics import means_by_code, sums_by_code
 
 _UNEVEN = 0.15  # A gap between a class's share and the others', below which little can be learnt.
 _FEWEST = 5

@@ -6,10 +6,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError, counted, listed
-from shapelearn._folds.splitters import cells, merged_groups
-from shapelearn._types import Array
-from shapelearn._validation import encode, encode_labels, specimen_name
+from shapelearn._core import (
+    Array,
+    InputError,
+    Row,
+    Source,
+    counted,
+    encode,
+    encode_labels,
+    listed,
+    refusal,
+)
+from shapelearn._statistics import cells, merged_groups
 
 ABSENT = -1
 _FEWEST_SPECIMENS = 3
@@ -83,7 +91,7 @@ def _codes(values: ArrayLike | None, count: int, rows: Array, name: str) -> Arra
         return None
     column = _column(values, count, name).iloc[rows]
     if (missing := _missing(column)).any():
-        raise InputError(f"{name}: the value for {specimen_name(rows[missing.argmax()])} is missing.")
+        raise refusal(Source(name), "the value for ", Row(rows[missing.argmax()]), " is missing.")
     return encode(column.infer_objects().to_numpy(), len(rows), name)[1]
 
 

@@ -10,10 +10,9 @@ import numpy as np
 from scipy.linalg import null_space
 from scipy.special import log_ndtr, logsumexp
 
-from shapelearn._evaluation.scatter import residuals_from_means, shrunk_variances, tangent_coordinates
-from shapelearn._geometry.preshapes import flat, preshapes
-from shapelearn._types import Array
-from shapelearn._validation import MIN_LANDMARKS
+from shapelearn._core import MIN_LANDMARKS, Array
+from shapelearn._geometry import flat, preshapes
+from shapelearn._statistics import residuals_from_means, shrunk_variances, tangent_coordinates
 
 _MOST_PAIRS = 2000  # The closest pairs of classes make nearly all the errors.
 

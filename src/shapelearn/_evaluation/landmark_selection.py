@@ -8,17 +8,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn import clone
 
-from shapelearn._errors import InputError
+from shapelearn._core import (
+    MIN_LANDMARKS,
+    Array,
+    InputError,
+    within,
+)
 from shapelearn._evaluation.elimination import ranked_landmarks
 from shapelearn._evaluation.parallel import Workers
 from shapelearn._evaluation.plan import Fold
 from shapelearn._evaluation.result import LandmarkSelection
 from shapelearn._evaluation.routing import seeded
-from shapelearn._evaluation.trial import Trial, as_finally_fitted, make_trial, numbered_as
+from shapelearn._evaluation.trial import Trial, as_finally_fitted, make_trial
 from shapelearn._learning.classifier import ShapeClassifier
 from shapelearn._learning.steps import fit_steps, kept_landmarks, prepared_with_gaps
-from shapelearn._types import Array
-from shapelearn._validation import MIN_LANDMARKS
 from shapelearn.preparation import SelectLandmarks
 
 _MOST_LANDMARKS = 200
@@ -118,7 +121,7 @@ def select_landmarks(
 
 
 def _fit_steps(trial: Trial, steps: list[Any], rows: Array) -> tuple[list[Any], Array]:
-    with numbered_as(rows):
+    with within(rows=rows):
         return fit_steps(steps, trial.X[rows], trial.design.classes[trial.design.codes[rows]])
 
 
@@ -141,7 +144,7 @@ class _Search:
         """Predicted codes: a row for each count; and a row with all landmarks, then one without each."""
         trial, (train, test) = self.trial, self.trial.split(fold)
         steps, known = _fit_steps(trial, self.steps, train)
-        with numbered_as(test):
+        with within(rows=test):
             unknown = prepared_with_gaps(steps, trial.X[test]) if test.size else known[:0]
 
         def predicted(model: Any, kept: Array) -> Array:

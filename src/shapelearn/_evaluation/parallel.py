@@ -1,10 +1,9 @@
 """Independent tasks, run here, in worker processes or on a Dask cluster, with the same results."""
 
-import re
 import threading
 import time
 import warnings
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,10 +13,20 @@ from typing import Any, TypeVar
 
 import joblib
 
-from shapelearn._errors import InputError
+from shapelearn._core import (
+    DataWarning,
+    InputError,
+    allowed_threads,
+    flags_wanted,
+    message_of,
+    no_further_bars,
+    one_blas_thread,
+    option,
+    spelling_flags,
+    total_memory,
+    track,
+)
 from shapelearn._evaluation.cluster import on_cluster
-from shapelearn._progress import no_further_bars, track
-from shapelearn._resources import allowed_threads, one_blas_thread, total_memory
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -49,7 +58,7 @@ class Workers:
         self, function: Callable[[Task], Result], tasks: Sequence[Task], description: str
     ) -> list[Result]:
         """The results, in order. Each kind of warning that the tasks gave is given once, here."""
-        isolated = partial(_isolated, function)
+        isolated = partial(_isolated, function, flags_wanted())
         if self.scheduler is not None:
             running = on_cluster(isolated, tasks, self.scheduler)
         elif self.n_jobs is not None:
@@ -58,12 +67,12 @@ class Workers:
             running = _here_until_slow(isolated, tasks, self._affordable())
         with closing(running):
             outcomes = list(track(running, len(tasks), description))
-        distinct: dict[str, tuple[str, type[Warning]]] = {}
+        distinct: dict[Hashable, Warning] = {}
         for _, caught in outcomes:
-            for message, category in caught:
-                distinct.setdefault(re.sub(r"\d[\d,.]*", "", message), (message, category))
-        for message, category in distinct.values():
-            warnings.warn(message, category, stacklevel=3)
+            for kind, warning in caught.items():
+                distinct.setdefault(kind, warning)
+        for warning in distinct.values():
+            warnings.warn(warning, stacklevel=3)
         return [result for result, _ in outcomes]
 
     def _affordable(self) -> int:
@@ -73,18 +82,27 @@ class Workers:
 
 
 def _isolated(
-    function: Callable[[Task], Result], task: Task, threads: int = 0
-) -> tuple[Result, list[tuple[str, type[Warning]]]]:
+    function: Callable[[Task], Result], flags: bool, task: Task, threads: int = 0
+) -> tuple[Result, dict[Hashable, Warning]]:
     # The last digits of a product depend on how many threads share it.
     with (
         _process_state,
         one_blas_thread(threads=threads),
         no_further_bars(),
+        spelling_flags(flags),
         warnings.catch_warnings(record=True) as caught,
     ):
         warnings.simplefilter("always")
         result = function(task)
-    return result, list(dict.fromkeys((str(warning.message), warning.category) for warning in caught))
+    # Rebuilt from its message, since a foreign warning may hold what cannot be sent between processes.
+    return result, {_kind(each): each.category(message_of(each.message)) for each in caught}
+
+
+def _kind(warning: warnings.WarningMessage) -> tuple[object, ...]:
+    """Ours are told apart by their words; others, whose figures differ from fold to fold, by their origin."""
+    if warning.category is DataWarning:
+        return message_of(warning.message).words
+    return warning.category, warning.filename, warning.lineno
 
 
 def _in_processes(function: Callable[[Task], Any], tasks: Sequence[Task], jobs: int) -> Generator[Any]:
@@ -92,7 +110,7 @@ def _in_processes(function: Callable[[Task], Any], tasks: Sequence[Task], jobs: 
         yield from joblib.Parallel(jobs, return_as="generator")(map(joblib.delayed(function), tasks))
     except BrokenProcessPool as error:
         raise InputError(
-            "A worker process failed, most likely for want of memory. Try fewer jobs (--jobs 1)."
+            f"A worker process failed, most likely for want of memory. Try {option('n_jobs', 1)}."
         ) from error
 
 

@@ -8,9 +8,8 @@ import numpy as np
 from scipy.special import gammaln
 
 from shapelearn._evaluation.parallel import Workers
-from shapelearn._evaluation.shuffling import p_value, shuffled_cells
 from shapelearn._evaluation.trial import Trial
-from shapelearn._folds.splitters import cells
+from shapelearn._statistics import cells, p_value, shuffled_cells
 
 _FEW_ARRANGEMENTS = 100
 

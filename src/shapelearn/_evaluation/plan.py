@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import check_cv
 
-from shapelearn._errors import InputError, counted, listed
+from shapelearn._core import Array, InputError, counted, listed, whole_number
 from shapelearn._evaluation.design import ABSENT, Design
-from shapelearn._folds.splitters import assign_folds
-from shapelearn._types import Array
+from shapelearn._statistics import assign_folds
 
 # Up to so many specimens, so many repeats: the luck of one split matters less as they grow.
 _DEFAULT_REPEATS = ((300, 5), (1000, 3), (2000, 2))
@@ -134,9 +133,3 @@ def make_plan(
     if getattr(splitter, "random_state", 0) is None:
         splitter.random_state = seed
     return Plan(splitter, 1, scored, seed)
-
-
-def whole_number(value: object, name: str, least: int) -> int:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-    return int(value)

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from shapelearn._core import Array
 from shapelearn._evaluation.wording import describe, describe_selection
-from shapelearn._types import Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)

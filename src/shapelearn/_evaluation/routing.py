@@ -11,10 +11,8 @@ from sklearn.model_selection import GroupKFold
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from shapelearn._errors import warn
-from shapelearn._estimator import LandmarkEstimator
-from shapelearn._folds.splitters import Split, stratified_folds
-from shapelearn._types import Array
+from shapelearn._core import Array, LandmarkEstimator, warn
+from shapelearn._statistics import Split, stratified_folds
 
 _UNREACHED = (
     "The groups cannot be passed to the inner folds of {}, so its tuning may split them. "

@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from shapelearn._errors import counted, listed
+from shapelearn._core import Array, counted, listed
 from shapelearn._evaluation.comparisons import comparison_table
 from shapelearn._evaluation.plan import Fold, tested_rows
 from shapelearn._evaluation.result import Evaluation
 from shapelearn._evaluation.trial import UNCLASSIFIED, Trial
-from shapelearn._types import Array
 
 _BINS = 10
 _FEW_GROUPS = 5

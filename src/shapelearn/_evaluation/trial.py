@@ -1,7 +1,6 @@
 """Fitting on one fold and identifying what it holds out."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,24 +10,23 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
-from shapelearn._errors import InputError, warn
-from shapelearn._evaluation.damage import uneven_damage
-from shapelearn._evaluation.design import ABSENT, Design, make_design, omissions, validatable_classes
-from shapelearn._evaluation.intervals import Sample
-from shapelearn._evaluation.plan import Fold, Plan, make_plan, tested_rows
-from shapelearn._evaluation.routing import fitted
-from shapelearn._folds.splitters import Split
-from shapelearn._learning.classifier import ShapeClassifier
-from shapelearn._learning.sizes import checked_sizes, refuse_non_sizes
-from shapelearn._learning.steps import selected_landmarks
-from shapelearn._types import Array
-from shapelearn._validation import (
+from shapelearn._core import (
+    Array,
+    InputError,
     as_landmarks,
     has_shape,
     missing_landmarks,
-    specimen_name,
-    with_specimens_renamed,
+    warn,
+    within,
 )
+from shapelearn._evaluation.damage import uneven_damage
+from shapelearn._evaluation.design import ABSENT, Design, make_design, omissions, validatable_classes
+from shapelearn._evaluation.plan import Fold, Plan, make_plan, tested_rows
+from shapelearn._evaluation.routing import fitted
+from shapelearn._learning.classifier import ShapeClassifier
+from shapelearn._learning.sizes import checked_sizes, refuse_non_sizes
+from shapelearn._learning.steps import selected_landmarks
+from shapelearn._statistics import Sample, Split
 
 UNCLASSIFIED = -1
 
@@ -53,7 +51,7 @@ class Trial:
             metadata["groups"] = self.design.units[rows]
         if self.design.individuals is not None:
             metadata["individuals"] = self.design.individuals[rows]
-        with numbered_as(rows):
+        with within(rows=rows):
             return fitted(model, X, self.design.classes[self.design.codes[rows]], metadata)
 
     def identify(self, model: Any, X: Array, fold: Fold) -> tuple[Array, Array]:
@@ -66,7 +64,7 @@ class Trial:
 
     def _predict(self, model: Any, X: Array, rows: Array) -> tuple[Array, Array]:
         sizes, classes = self._sizes_for(model, rows), pd.Index(self.design.classes)
-        with numbered_as(rows):
+        with within(rows=rows):
             if isinstance(model, ShapeClassifier):
                 table = model.identify(X, nearest=0, **sizes)
                 return classes.get_indexer(table["label"]), table["probability"].to_numpy(float)
@@ -147,13 +145,3 @@ def _checked_sizes(sizes: ArrayLike, design: Design) -> Array:
     values = checked_sizes(sizes, len(design.codes))
     refuse_non_sizes(np.where(design.codes == ABSENT, 1, values))
     return values
-
-
-@contextmanager
-def numbered_as(rows: Array) -> Iterator[None]:
-    """Make errors name a specimen by its place in the data, not by its place in the fold."""
-    try:
-        yield
-    except InputError as error:
-        message = with_specimens_renamed(str(error), len(rows), lambda row: specimen_name(rows[row]))
-        raise InputError(message) from error

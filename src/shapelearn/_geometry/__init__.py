@@ -1,1 +1,5 @@
-"""Procrustes geometry. Everything under a metric Q = A*A is the ordinary geometry of A·x."""
+"""Distances, means, fits, splines and tangent coordinates, as plain functions on arrays."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,13 +5,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError
+from shapelearn._core import Array, InputError, check_landmarks, require_memory, row_blocks, threaded_map
 from shapelearn._geometry.metric import check_reflection, metric_factor
-from shapelearn._geometry.preshapes import as_complex, as_real, flat, mirrored, norms, preshapes
+from shapelearn._geometry.preshape import as_complex, as_real, flat, mirrored, norms, preshapes
 from shapelearn._geometry.rotations import rotated_onto, rotations_by_svd
-from shapelearn._resources import require_memory, row_blocks, threaded_map
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks
 
 _CLOSE = 1e-8  # Below this, 1 − s² has lost half its digits.
 _SAME = 1e-28  # Below this, a residual is the rounding of the coordinates.

@@ -3,12 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError
+from shapelearn._core import Array, InputError, check_landmarks
 from shapelearn._geometry.metric import centring_weights, check_reflection, metric_factor
-from shapelearn._geometry.preshapes import centred, norms, preshapes, transformed
+from shapelearn._geometry.preshape import centred, norms, preshapes, transformed
 from shapelearn._geometry.rotations import best_rotations
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks
 
 
 def procrustes_fit(

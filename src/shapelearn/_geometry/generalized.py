@@ -6,16 +6,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from shapelearn._errors import InputError
-from shapelearn._estimator import LandmarkEstimator
+from shapelearn._core import Array, InputError, LandmarkEstimator, check_landmarks
 from shapelearn._geometry.fits import fit_onto
 from shapelearn._geometry.means import mean_shape
 from shapelearn._geometry.metric import centring_weights, check_reflection, metric_factor
-from shapelearn._geometry.preshapes import flat, preshapes
+from shapelearn._geometry.preshape import flat, preshapes
 from shapelearn._geometry.rotations import rotated_onto
 from shapelearn._geometry.tangent import tangent_vectors
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks
 
 
 class GeneralizedProcrustes(TransformerMixin, LandmarkEstimator):

@@ -3,12 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import warn
+from shapelearn._core import Array, check_landmarks, warn
 from shapelearn._geometry.metric import check_reflection, metric_factor
-from shapelearn._geometry.preshapes import as_complex, as_real, flat, norms, preshapes, transformed, unit
+from shapelearn._geometry.preshape import as_complex, as_real, flat, norms, preshapes, transformed, unit
 from shapelearn._geometry.rotations import best_rotations, rotated_onto
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks
 
 _TOLERANCE = 1e-12
 _MOST_ITERATIONS = 5000

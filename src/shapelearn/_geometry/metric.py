@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError
-from shapelearn._types import Array
+from shapelearn._core import Array, InputError
 
 _ROUNDING = 1e-9
 

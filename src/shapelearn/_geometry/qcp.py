@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from shapelearn._types import Array
+from shapelearn._core import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

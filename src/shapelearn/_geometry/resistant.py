@@ -4,11 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
+from shapelearn._core import Array, row_blocks
 from shapelearn._geometry.fits import checked_source_and_target
-from shapelearn._geometry.preshapes import centred, centroids, norms, preshapes
+from shapelearn._geometry.preshape import centred, centroids, norms, preshapes
 from shapelearn._geometry.rotations import rotations_by_svd
-from shapelearn._resources import row_blocks
-from shapelearn._types import Array
 
 _MOST_VOTERS = {2: 300, 3: 45}  # Either makes about 90,000 segments or triangles.
 _NO_LENGTH = 1e-9

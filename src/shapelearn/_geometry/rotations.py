@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from shapelearn._geometry.preshapes import as_complex, as_real, flat
-from shapelearn._types import Array
+from shapelearn._core import Array
+from shapelearn._geometry.preshape import as_complex, as_real, flat
 
 
 def rotations_by_svd(M: Array, *, reflect: bool = False) -> tuple[Array, Array]:

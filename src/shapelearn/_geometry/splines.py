@@ -5,9 +5,8 @@ from scipy.linalg import orth
 from scipy.spatial.distance import cdist, pdist
 from scipy.special import xlogy
 
-from shapelearn._geometry.preshapes import centred, centroids, norms
-from shapelearn._resources import row_blocks
-from shapelearn._types import Array
+from shapelearn._core import Array, row_blocks
+from shapelearn._geometry.preshape import centred, centroids, norms
 
 
 def thin_plate_spline(source: Array, target: Array, points: Array) -> Array:

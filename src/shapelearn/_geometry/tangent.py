@@ -1,7 +1,7 @@
 """Tangent coordinates."""
 
+from shapelearn._core import Array
 from shapelearn._geometry.rotations import rotated_onto
-from shapelearn._types import Array
 
 
 def tangent_vectors(U: Array, pole: Array, *, reflect: bool = False) -> Array:

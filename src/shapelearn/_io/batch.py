@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shapelearn._errors import InputError
+from shapelearn._core import Array, InputError, Specimens
 from shapelearn._io.limits import MAX_LANDMARKS, too_sparse
-from shapelearn._specimens import Specimens
-from shapelearn._types import Array
 
 
 @dataclass

@@ -4,10 +4,9 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from shapelearn._errors import InputError, listed
+from shapelearn._core import InputError, find_column, listed
 from shapelearn._io.options import Options
 from shapelearn._io.text import natural_key, squeezed
-from shapelearn._specimens import find_column
 
 _ID = re.compile(
     r"(specimen|spec|sample|catalog(ue)?)?(id|ids|identifier)|specimens?(no|number|name|code)?|idspecimen|"

@@ -6,10 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapelearn._errors import InputError, counted, warn
+from shapelearn._core import Array, InputError, Specimens, counted, warn
 from shapelearn._io.batch import Batch, blank_code
-from shapelearn._specimens import Specimens
-from shapelearn._types import Array
 
 _COMMON_CODES = (-1, -99, -999, -9999, 9999)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapelearn._errors import InputError, listed, warn
+from shapelearn._core import InputError, listed, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
 from shapelearn._io.grid import Grid, body
 from shapelearn._io.text import place

@@ -10,8 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapelearn._errors import InputError, counted, listed, warn
-from shapelearn._files import PathLike
+from shapelearn._core import InputError, PathLike, Specimens, counted, listed, warn
 from shapelearn._io.batch import Batch, cells_of, concatenate
 from shapelearn._io.coordinates import means_missing_by_minus_one, with_missing, with_y_axis
 from shapelearn._io.formats import parse
@@ -19,7 +18,6 @@ from shapelearn._io.limits import too_sparse
 from shapelearn._io.names import are_automatic, in_landmark_order, landmark_order, reordered
 from shapelearn._io.options import Options
 from shapelearn._io.text import IMAGE_EXTENSIONS, NoLandmarksError, natural_key, stem, tidied
-from shapelearn._specimens import Specimens
 
 _NEVER_LANDMARKS = re.compile(
     rf"\.({IMAGE_EXTENSIONS}|svg|mrml|mrb|h5|pdf|docx?|md|html?|r|py|zip|gz|db|ini|bak|shapelearn)$|^[.~]|~$",

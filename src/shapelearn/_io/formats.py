@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from shapelearn._errors import InputError
+from shapelearn._core import InputError
 from shapelearn._io.batch import Batch
 from shapelearn._io.columns import column_position
 from shapelearn._io.ids import OWN_ID_COLUMN, Key

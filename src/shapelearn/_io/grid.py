@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
-from shapelearn._errors import InputError, warn
+from shapelearn._core import InputError, warn
 from shapelearn._io.columns import id_rank
 from shapelearn._io.numbers import is_number, is_value
 from shapelearn._io.table_output import unguarded

@@ -7,11 +7,9 @@ from itertools import islice
 
 import numpy as np
 
-from shapelearn._errors import counted, listed, warn
+from shapelearn._core import Array, Specimens, counted, listed, warn
 from shapelearn._io.batch import Batch, cells_of
 from shapelearn._io.text import squeezed, stem
-from shapelearn._specimens import Specimens
-from shapelearn._types import Array
 
 OWN_ID_COLUMN = "id_in_file"
 

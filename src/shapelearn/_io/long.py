@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from shapelearn._errors import InputError, counted, warn
+from shapelearn._core import Array, InputError, counted, warn
 from shapelearn._io.batch import Batch, batch_of, scattered, text_table
 from shapelearn._io.columns import LANDMARK_COLUMN, bare_axes, column_position, id_rank
 from shapelearn._io.grid import Grid, body, counts_rows, distinct_names
@@ -17,7 +17,6 @@ from shapelearn._io.numbers import is_number
 from shapelearn._io.options import Options
 from shapelearn._io.text import place, squeezed
 from shapelearn._io.wide import numbers_in
-from shapelearn._types import Array
 
 _IMAGEJ_MEASURES = frozenset({"area", "mean", "min", "max", "stddev", "counter", "count", "ch", "xm", "ym"})
 

@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from shapelearn._errors import InputError, warn
+from shapelearn._core import Array, InputError, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
 from shapelearn._io.grid import distinct_names
 from shapelearn._io.limits import MAX_LANDMARKS, MAX_SPECIMENS
 from shapelearn._io.numbers import check_count, points_of, to_count, to_points
 from shapelearn._io.options import Options
 from shapelearn._io.text import Line, excerpt, place, read_text
-from shapelearn._types import Array
 
 SECTION = re.compile(r"\[ *([a-zA-Z]+) *\]")
 EMPTY_CELL = '""'

@@ -6,10 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapelearn._errors import InputError, counted, listed, warn
+from shapelearn._core import Array, InputError, Specimens, counted, listed, warn
 from shapelearn._io.text import natural_key, squeezed
-from shapelearn._specimens import Specimens
-from shapelearn._types import Array
 
 # Prefixes with which people number landmarks on purpose.
 _DELIBERATE = frozenset({"", "l", "lm", "lmk", "landmark", "p", "pt", "point"})

@@ -8,14 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from shapelearn._errors import InputError
+from shapelearn._core import Array, InputError
 from shapelearn._io.batch import Batch, batch_of
 from shapelearn._io.columns import coordinate_columns
 from shapelearn._io.limits import MAX_LANDMARKS, MAX_SPECIMENS
 from shapelearn._io.numbers import check_count, to_count, to_numbers
 from shapelearn._io.options import Options
 from shapelearn._io.text import Line, NoLandmarksError, filled_lines, place, read_text
-from shapelearn._types import Array
 
 _COMMENTS = ('"', "'")
 _HEADER = re.compile(

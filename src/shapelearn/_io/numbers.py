@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shapelearn._errors import InputError
+from shapelearn._core import Array, InputError
 from shapelearn._io.text import Line, excerpt, place
-from shapelearn._types import Array
 
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "."})
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from shapelearn._errors import InputError
-from shapelearn._files import PathLike
+from shapelearn._core import InputError, PathLike
 from shapelearn._io.limits import MAX_LANDMARKS
 
 LAYOUTS = ("xyxy", "xxyy", "transposed")

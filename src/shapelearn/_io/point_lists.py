@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from shapelearn._errors import InputError
+from shapelearn._core import Array, InputError
 from shapelearn._io.batch import Batch, batch_of, blank_code, text_table
 from shapelearn._io.limits import MAX_LANDMARKS
 from shapelearn._io.numbers import check_count, points_of, to_count, to_numbers
 from shapelearn._io.options import Options
 from shapelearn._io.text import Line, NoLandmarksError, filled_lines, place, read_text
-from shapelearn._types import Array
 
 
 def _named_points(lines: list[Line], path: Path, separator: str | None) -> tuple[list[str], Array]:

@@ -9,8 +9,7 @@ from typing import IO, Any, Literal
 
 import numpy as np
 
-from shapelearn._errors import InputError, listed, warn
-from shapelearn._files import PathLike
+from shapelearn._core import Array, InputError, PathLike, Specimens, listed, warn
 from shapelearn._io.batch import Batch, cells_of, concatenate, text_table
 from shapelearn._io.coordinates import means_missing_by_minus_one, multiplied, with_missing, with_y_axis
 from shapelearn._io.folders import parse_source
@@ -19,8 +18,6 @@ from shapelearn._io.options import Options
 from shapelearn._io.selection import extractor, select
 from shapelearn._io.sheets import plan_join
 from shapelearn._io.text import reading_files
-from shapelearn._specimens import Specimens
-from shapelearn._types import Array
 
 _SPOOL_IN_MEMORY = 2**24
 

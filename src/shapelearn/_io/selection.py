@@ -6,11 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapelearn._errors import InputError, counted, listed, warn
+from shapelearn._core import Array, InputError, Specimens, counted, find_column, listed, text_column, warn
 from shapelearn._io.ids import Key, near_matches
 from shapelearn._io.options import Options, as_texts
-from shapelearn._specimens import Specimens, find_column, text_column
-from shapelearn._types import Array
 
 _IMAGE = Key("image", stemmed=True)
 

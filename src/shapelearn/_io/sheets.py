@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapelearn._errors import InputError, counted, listed, warn
+from shapelearn._core import InputError, Specimens, counted, find_column, listed, warn
 from shapelearn._io.batch import Batch, cells_of, concatenate, text_table
 from shapelearn._io.columns import column_position, coordinate_columns, id_rank
 from shapelearn._io.formats import parse, parser_for
@@ -17,7 +17,6 @@ from shapelearn._io.limits import MAX_LOADED_BYTES, check_size
 from shapelearn._io.options import Options
 from shapelearn._io.tables import read_table
 from shapelearn._io.text import squeezed, stem
-from shapelearn._specimens import Specimens, find_column
 
 Columns = dict[str, list[str]]
 

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from shapelearn._errors import InputError, listed, warn
+from shapelearn._core import Array, InputError, listed, warn
 from shapelearn._io.batch import Batch, batch_of, blank_code
 from shapelearn._io.numbers import to_numbers
 from shapelearn._io.options import Options
 from shapelearn._io.text import NoLandmarksError, excerpt, filled_lines, place, read_text
-from shapelearn._types import Array
 
 _USUAL_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 _PLACED = "2"

@@ -8,8 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from shapelearn._errors import InputError
-from shapelearn._files import PathLike, written_whole
+from shapelearn._core import InputError, PathLike, written_whole
 from shapelearn._io.limits import XLSX_COLUMNS, XLSX_ROWS
 
 # Leading apostrophes count as part of the pattern, so that the guard can always be undone.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapelearn._errors import InputError, listed, warn
+from shapelearn._core import InputError, listed, warn
 from shapelearn._io.batch import Batch, batch_of, concatenate
 from shapelearn._io.columns import (
     LANDMARK_COLUMN,

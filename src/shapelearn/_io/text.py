@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from shapelearn._errors import InputError
+from shapelearn._core import InputError
 from shapelearn._io.limits import MAX_LINE_CHARACTERS, MAX_LOADED_BYTES, MAX_STREAMED_BYTES, check_size
 
 BLOCK_CHARACTERS = 2**21

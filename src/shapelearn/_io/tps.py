@@ -11,13 +11,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from shapelearn._errors import InputError, counted, listed, warn
+from shapelearn._core import Array, InputError, counted, listed, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
 from shapelearn._io.limits import MAX_LANDMARKS, MAX_TPS_KEYS, too_sparse
 from shapelearn._io.numbers import check_count, is_number, is_value, plain_table, to_count, to_points
 from shapelearn._io.options import Options
 from shapelearn._io.text import excerpt, place, stem, text_blocks
-from shapelearn._types import Array
 
 _RECORD_START = re.compile(r"^[ \t]*LM3?[ \t]*=", re.IGNORECASE | re.MULTILINE)
 _STRUCTURE = ("lm", "lm3", "points", "curves", "outlines")

@@ -6,14 +6,13 @@ from itertools import chain, islice
 
 import numpy as np
 
-from shapelearn._errors import listed, warn
+from shapelearn._core import Array, listed, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
 from shapelearn._io.columns import CoordinateColumns, column_position, id_rank
 from shapelearn._io.grid import TOTALS, Grid, Row, body, counts_rows, distinct_names, split_lines
 from shapelearn._io.numbers import is_number, plain_table, to_numbers, with_thousands_mark
 from shapelearn._io.options import Options
 from shapelearn._io.text import place, squeezed
-from shapelearn._types import Array
 
 BLOCK_CELLS = 500_000
 _LABEL = re.compile("label|class|group|species|taxon|genus|sex|population|pop")

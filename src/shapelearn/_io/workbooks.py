@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from shapelearn._errors import InputError, listed, warn
+from shapelearn._core import InputError, listed, warn
 from shapelearn._io.limits import MAX_LOADED_BYTES, MAX_ZIP_EXPANSION, XLSX_ROWS, check_size
 from shapelearn._io.text import tidied
 

@@ -9,8 +9,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from shapelearn._errors import InputError, listed, warn
-from shapelearn._files import PathLike, written_whole
+from shapelearn._core import (
+    Array,
+    InputError,
+    PathLike,
+    Specimens,
+    listed,
+    scale_status,
+    text_column,
+    warn,
+    written_whole,
+)
 from shapelearn._io.batch import text_table
 from shapelearn._io.columns import LANDMARK_COLUMN, coordinate_columns, is_coordinate_name
 from shapelearn._io.morphologika import EMPTY_CELL, SECTION
@@ -19,8 +28,6 @@ from shapelearn._io.nts import IDS_COMMENT, as_label
 from shapelearn._io.options import Options
 from shapelearn._io.table_output import write_csv, write_xlsx
 from shapelearn._io.text import squeezed
-from shapelearn._specimens import Specimens, scale_status, text_column
-from shapelearn._types import Array
 
 _BY_EXTENSION = {
     ".tps": "tps",

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, ParseError
 import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
-from shapelearn._errors import InputError
+from shapelearn._core import InputError
 from shapelearn._io.batch import Batch, batch_of, scattered, text_table
 from shapelearn._io.numbers import to_numbers
 from shapelearn._io.options import Options

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import log_softmax, softmax
 
-from shapelearn._codes import means_by_code, residuals_by_code
-from shapelearn._types import Array
+from shapelearn._core import Array
+from shapelearn._statistics import means_by_code, residuals_by_code
 
 COVERAGE = 0.9
 _CLEAR_ODDS = 3.0

@@ -11,11 +11,25 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from shapelearn._errors import InputError, counted, listed
-from shapelearn._estimator import LandmarkEstimator
-from shapelearn._folds.splitters import merged_groups
-from shapelearn._geometry.distances import nearest_rows, paired
-from shapelearn._geometry.preshapes import preshapes
+from shapelearn._core import (
+    MIN_LANDMARKS,
+    Array,
+    InputError,
+    LandmarkEstimator,
+    Row,
+    Source,
+    as_landmarks,
+    check_landmarks,
+    counted,
+    encode,
+    encode_labels,
+    has_shape,
+    listed,
+    refusal,
+    require_memory,
+    track,
+)
+from shapelearn._geometry import nearest_rows, paired, preshapes
 from shapelearn._learning import steps
 from shapelearn._learning.committee import Committee, Judgement, fit_committee
 from shapelearn._learning.priors import Priors, checked_priors
@@ -29,20 +43,9 @@ from shapelearn._learning.sizes import (
     refuse_non_sizes,
 )
 from shapelearn._learning.verdicts import unjudged, verdict_table, with_probabilities
-from shapelearn._learning.whitening import metric_matrix
 from shapelearn._learning.workshop import CENTRES, EXACT_LIMIT, Training, spread_over_classes
-from shapelearn._progress import track
-from shapelearn._resources import require_memory
-from shapelearn._types import Array
-from shapelearn._validation import (
-    MIN_LANDMARKS,
-    as_landmarks,
-    check_landmarks,
-    encode,
-    encode_labels,
-    has_shape,
-    specimen_name,
-)
+from shapelearn._metrics import metric_matrix
+from shapelearn._statistics import merged_groups
 
 _HELD_OUT = 5000  # Specimens that suffice to calibrate,
 _HELD_OUT_IN_REFIT = 600  # and to calibrate again for each pattern of damage.
@@ -191,7 +194,7 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
         judgement, details = self._judge(X, sizes, nearest=0)
         failed = np.flatnonzero(np.isnan(judgement.typicalities))
         if failed.size:
-            raise InputError(f"X: {specimen_name(failed[0])} was {details['note'][failed[0]]}.")
+            raise refusal(Source("X"), Row(failed[0]), f" was {details['note'][failed[0]]}.")
         return judgement.probabilities
 
     def identify(self, X: ArrayLike, sizes: ArrayLike | None = None, *, nearest: int = 3) -> pd.DataFrame:

@@ -9,16 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shapelearn._errors import InputError
-from shapelearn._folds.splitters import Split, stratified_folds
+from shapelearn._core import Array, InputError, allowed_threads, row_blocks, threaded_map
 from shapelearn._learning import calibration
 from shapelearn._learning.members import Member, Shapes, shapes_at
 from shapelearn._learning.novelty import Novelty, fit_novelty
 from shapelearn._learning.recipes import RECIPES, Part
-from shapelearn._learning.shrinkage import Shrunk
 from shapelearn._learning.workshop import Training, Workshop, spread_over_classes
-from shapelearn._resources import allowed_threads, row_blocks, threaded_map
-from shapelearn._types import Array
+from shapelearn._statistics import Shrunk, Split, stratified_folds
 
 # A kernel costs the cube of its specimens, and two thirds of many show as well how the whole will do.
 _FOLDS, _FOLDS_OF_MANY, _MANY = 5, 3, 1500

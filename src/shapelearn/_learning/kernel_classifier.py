@@ -7,13 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from shapelearn._errors import InputError, warn
-from shapelearn._estimator import LandmarkEstimator
+from shapelearn._core import Array, InputError, LandmarkEstimator, check_landmarks, encode_labels, warn
 from shapelearn._learning.svm import feature_variance
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks, encode_labels
-from shapelearn.kernels._diagnosis import indefiniteness
-from shapelearn.kernels._procrustes import ShapeKernel, fit_kernel
+from shapelearn.kernels._internal import ShapeKernel, fit_kernel, indefiniteness
 
 
 class KernelClassifier(ClassifierMixin, LandmarkEstimator, ABC):

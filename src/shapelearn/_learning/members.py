@@ -5,15 +5,12 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from shapelearn._geometry.distances import pairwise
-from shapelearn._geometry.preshapes import flat
-from shapelearn._geometry.tangent import tangent_vectors
-from shapelearn._learning.covariance import Whitener
-from shapelearn._learning.shrinkage import Shrunk
+from shapelearn._core import Array
+from shapelearn._geometry import flat, pairwise, tangent_vectors
 from shapelearn._learning.spans import log_spans
 from shapelearn._learning.svm import SupportVectorMachine
-from shapelearn._learning.whitening import mapped_preshapes
-from shapelearn._types import Array
+from shapelearn._metrics import mapped_preshapes
+from shapelearn._statistics import Shrunk, Whitener
 
 KernelKind: TypeAlias = Literal["gaussian", "laplacian", "cauchy"]
 

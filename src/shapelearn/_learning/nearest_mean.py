@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from shapelearn._core import Array
 from shapelearn._learning.kernel_classifier import KernelClassifier
-from shapelearn._types import Array
-from shapelearn.kernels._procrustes import Kind
+from shapelearn.kernels._internal import Kind
 
 
 class ProcrustesNearestMean(KernelClassifier):

@@ -8,11 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import t as student
 
-from shapelearn._codes import means_by_code
-from shapelearn._folds.splitters import stratified_folds
-from shapelearn._learning.covariance import Covariance, Targets, Whitener
+from shapelearn._core import Array
 from shapelearn._learning.members import squared_euclidean
-from shapelearn._types import Array
+from shapelearn._statistics import Covariance, Targets, Whitener, means_by_code, stratified_folds
 
 # A fit to four fifths of few specimens sees larger distances than the final fit will, so that too few
 # strangers would be called unknown. Hence as many folds as this many multiplications allow.

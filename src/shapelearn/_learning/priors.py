@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError, listed
-from shapelearn._types import Array
+from shapelearn._core import Array, InputError, listed
 
 Priors: TypeAlias = str | Mapping[Any, float] | ArrayLike | None
 

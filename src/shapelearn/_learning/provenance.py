@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from shapelearn._specimens import ScaleStatus
-from shapelearn._types import Array
+from shapelearn._core import Array, ScaleStatus
 
 
 @dataclass(frozen=True, eq=False)

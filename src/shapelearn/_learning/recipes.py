@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from shapelearn._learning.covariance import Covariance
-from shapelearn._learning.fisher import fisher_path
 from shapelearn._learning.members import Member, WhitenedSpace
-from shapelearn._learning.shrinkage import Shrunk
-from shapelearn._learning.whitening import low_rank_factor, whitening_map
 from shapelearn._learning.workshop import EXACT_LIMIT, Setting, Workshop, spread_over_classes
+from shapelearn._metrics import fisher_path, low_rank_factor, whitening_map
+from shapelearn._statistics import Covariance, Shrunk
 
 _FISHER_ALPHA = 3.0
 _LUCK = 10.0  # Held-out log loss that a kernel must make up, since on few specimens it often wins by luck.

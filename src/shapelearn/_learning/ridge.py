@@ -6,8 +6,7 @@ from functools import reduce
 import numpy as np
 from scipy.linalg import cho_solve
 
-from shapelearn._resources import row_blocks, threaded_map
-from shapelearn._types import Array
+from shapelearn._core import Array, row_blocks, threaded_map
 
 _BLOCK = 2048
 _LANES = 8  # Partial sums, in a fixed number so that the result does not depend on the threads.

@@ -3,10 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError
-from shapelearn._geometry.preshapes import SAME_SIZE, log_centroid_sizes, norms
-from shapelearn._types import Array
-from shapelearn._validation import specimen_name
+from shapelearn._core import (
+    Array,
+    InputError,
+    Row,
+    Source,
+    refusal,
+)
+from shapelearn._geometry import SAME_SIZE, log_centroid_sizes, norms
 
 
 def checked_sizes(sizes: ArrayLike, count: int) -> Array:
@@ -26,7 +30,7 @@ def is_size(values: Array) -> Array:
 def refuse_non_sizes(values: Array) -> None:
     faulty = np.flatnonzero(~is_size(values))
     if faulty.size:
-        raise InputError(f"sizes: {specimen_name(faulty[0])} has {values[faulty[0]]}, not a positive number.")
+        raise refusal(Source("sizes"), Row(faulty[0]), f" has {values[faulty[0]]}, not a positive number.")
 
 
 def log_sizes(X: Array, measured: Array | None) -> Array:

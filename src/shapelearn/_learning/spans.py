@@ -3,8 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from shapelearn._resources import row_blocks
-from shapelearn._types import Array
+from shapelearn._core import Array, row_blocks
 
 _PER_LANDMARK = 8
 # In root-mean-square distances from the centroid. Landmarks that may coincide need a finite logarithm.

@@ -6,23 +6,29 @@ from typing import Any
 import numpy as np
 from sklearn import clone
 
-from shapelearn._errors import InputError
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks
-from shapelearn.preparation._missing import EstimateMissing
-from shapelearn.preparation._selection import SelectLandmarks
-from shapelearn.preparation._step import landmark_indices
+from shapelearn._core import (
+    Array,
+    InputError,
+    check_landmarks,
+    landmark_indices,
+    message_of,
+    refusal,
+    within,
+)
+from shapelearn.preparation._internal import EstimateMissing, SelectLandmarks
 
 
 def fit_steps(steps: Sequence[Any], X: Array, y: Array | None) -> tuple[list[Any], Array]:
     """Fitted copies of the steps, and the prepared specimens, which are complete."""
     fitted: list[Any] = []
+    landmarks = X.shape[1]
     for step in steps:
         if not getattr(step, "_accepts_missing", False) and _first_estimate(fitted) == len(fitted):
             # The step needs whole specimens, and a new one may be damaged.
             fitted.append(EstimateMissing().fit(_complete(X)))
         fitted.append(clone(step))
-        X = fitted[-1].fit_transform(X, y)
+        with within(landmarks=kept_landmarks(fitted[:-1], landmarks)):
+            X = fitted[-1].fit_transform(X, y)
     return fitted, _complete(X)
 
 
@@ -32,7 +38,7 @@ def _complete(X: Array) -> Array:
     except InputError as error:
         if not np.isnan(X).any():
             raise
-        raise InputError(f"{error} Add preparation.EstimateMissing() to estimate them.") from error
+        raise refusal(message_of(error), " Add preparation.EstimateMissing() to estimate them.") from error
 
 
 def _first_estimate(steps: Sequence[Any]) -> int:

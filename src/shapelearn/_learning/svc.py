@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from shapelearn._core import Array
 from shapelearn._learning.kernel_classifier import KernelClassifier
 from shapelearn._learning.svm import feature_variance, fit_svm
-from shapelearn._types import Array
-from shapelearn.kernels._checks import check_positive
-from shapelearn.kernels._procrustes import Kind
+from shapelearn.kernels._internal import Kind, check_positive
 
 
 class ProcrustesSVC(KernelClassifier):

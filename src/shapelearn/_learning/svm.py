@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.svm import SVC
 
-from shapelearn._types import Array
+from shapelearn._core import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from shapelearn._core import Array
 from shapelearn._learning.calibration import plausible_classes, pooled
 from shapelearn._learning.committee import Committee, Judgement
-from shapelearn._types import Array
 
 UNKNOWN_BELOW = 0.05
 

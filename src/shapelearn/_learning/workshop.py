@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapelearn._codes import means_by_code, residuals_by_code
-from shapelearn._geometry.means import mean_preshape
-from shapelearn._learning.covariance import Covariance, Target, Targets, Whitener
+from shapelearn._core import Array, require_memory
+from shapelearn._geometry import mean_preshape
 from shapelearn._learning.members import (
     Discriminant,
     Kernel,
@@ -24,12 +23,19 @@ from shapelearn._learning.members import (
     squared_distances,
 )
 from shapelearn._learning.ridge import exact_ridge, nystrom_ridges
-from shapelearn._learning.shrinkage import Shrunk, with_digitising_noise
 from shapelearn._learning.spans import spanning_pairs
 from shapelearn._learning.svm import SupportVectorMachine, feature_variance, fit_svm
-from shapelearn._learning.whitening import mapped_preshapes
-from shapelearn._resources import require_memory
-from shapelearn._types import Array
+from shapelearn._metrics import mapped_preshapes
+from shapelearn._statistics import (
+    Covariance,
+    Shrunk,
+    Target,
+    Targets,
+    Whitener,
+    means_by_code,
+    residuals_by_code,
+    with_digitising_noise,
+)
 
 EXACT_LIMIT = 4000  # Specimens. Beyond it, kernels are approximated.
 CENTRES = 1500

@@ -1,6 +1,5 @@
-"""The HTML pages. Each is one file that works offline."""
+"""The HTML reports. Each is one file that works offline."""
 
-from shapelearn._report.prediction import prediction_report
-from shapelearn._report.training import training_report
+import lazy_loader
 
-__all__ = ["prediction_report", "training_report"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

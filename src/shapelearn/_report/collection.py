@@ -7,14 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapelearn._geometry.means import mean_preshape, mean_shape
-from shapelearn._geometry.metric import metric_factor
+from shapelearn._core import Array, Specimens, encode
+from shapelearn._geometry import mean_preshape, mean_shape, metric_factor
 from shapelearn._report.guides import guide_links
-from shapelearn._specimens import Specimens
-from shapelearn._types import Array
-from shapelearn._validation import encode
-from shapelearn.plots._stage import upright_axes
-from shapelearn.plots._superimpositions import means_by_class, superimposed
+from shapelearn.plots._internal import means_by_class, superimposed, upright_axes
 
 LEAST_SQUARES, LEARNT, RESISTANT = "Least squares", "Learnt metric", "Resistant fit"
 _ENOUGH_TO_ORIENT = 500

@@ -5,7 +5,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import ConvexHull, QhullError
 from scipy.spatial.distance import cdist
 
-from shapelearn._types import Array
+from shapelearn._core import Array
 
 _MOST_LANDMARKS = 100  # More than this outline a shape by themselves.
 _LONGEST_OUTLINE = 1.4  # Times the hull's perimeter. A longer loop meanders through inner landmarks.

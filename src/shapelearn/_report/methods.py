@@ -3,8 +3,8 @@
 import platform
 from importlib.metadata import version
 
-from shapelearn._errors import counted
-from shapelearn._evaluation.result import Evaluation
+from shapelearn._core import counted
+from shapelearn._evaluation import Evaluation
 from shapelearn._report.collection import Collection
 from shapelearn._version import __version__
 

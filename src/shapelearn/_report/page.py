@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from shapelearn._errors import counted
+from shapelearn._core import counted
 from shapelearn._version import __version__
 
 _TEMPLATES = Environment(

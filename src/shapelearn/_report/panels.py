@@ -12,7 +12,7 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from shapelearn.plots._style import literally
+from shapelearn.plots._internal import literally
 
 _STYLE: dict[str, Any] = {"svg.fonttype": "none", "font.size": 9.5, "axes.titlesize": 10, "savefig.dpi": 170}
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])

@@ -4,11 +4,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from shapelearn._faces import pinocchio_faces
-from shapelearn._geometry.fits import procrustes_fit
-from shapelearn._geometry.resistant import resistant_fit
+from shapelearn._geometry import procrustes_fit, resistant_fit
 from shapelearn._report.collection import LEAST_SQUARES, RESISTANT
 from shapelearn._report.panels import svg_figure
-from shapelearn.plots._superimpositions import draw_means
+from shapelearn.plots._internal import draw_means
 
 
 def pinocchio_figure() -> tuple[str, dict[str, float]]:

@@ -8,15 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapelearn._geometry.rotations import rotations_by_svd
+from shapelearn._core import Array, Specimens, has_shape
+from shapelearn._geometry import rotations_by_svd
 from shapelearn._report.collection import as_seen
 from shapelearn._report.guides import guide_links
 from shapelearn._report.page import render
 from shapelearn._report.tables import Table
-from shapelearn._specimens import Specimens
-from shapelearn._types import Array
-from shapelearn._validation import has_shape
-from shapelearn.plots._stage import upright_axes
+from shapelearn.plots._internal import upright_axes
 
 _CANDIDATES = 3
 _MOST_CARDS = 150

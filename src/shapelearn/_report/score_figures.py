@@ -6,11 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from shapelearn._evaluation.result import Evaluation, LandmarkSelection
+from shapelearn._evaluation import Evaluation, LandmarkSelection
 from shapelearn._report.panels import Plate, panel
 from shapelearn.plots import calibration, confusion_matrix
-from shapelearn.plots._performance import MOST_ROWS, ROOMY
-from shapelearn.plots._style import COLOURS, GREY, literally, open_frame, printable
+from shapelearn.plots._internal import COLOURS, GREY, MOST_ROWS, ROOMY, literally, open_frame, printable
 
 _MOST_RANKED = 25
 

@@ -6,10 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from shapelearn._errors import InputError, counted, listed
+from shapelearn._core import Array, InputError, counted, listed
 from shapelearn._report.collection import LEARNT, LEAST_SQUARES, Collection
 from shapelearn._report.panels import Panel, Plate, panel
-from shapelearn._types import Array
 from shapelearn.plots import (
     Ordination,
     canonical_variates,
@@ -18,10 +17,19 @@ from shapelearn.plots import (
     scores,
     shape_change,
 )
-from shapelearn.plots._landmarks import draw_discs, metric_weights, separation_lost
-from shapelearn.plots._scores import MOST_NAMED_CLASSES, axis_ends
-from shapelearn.plots._style import COLOURS, FEW_CLASSES, printable
-from shapelearn.plots._superimpositions import draw_means, draw_specimens, superimposed
+from shapelearn.plots._internal import (
+    COLOURS,
+    FEW_CLASSES,
+    MOST_NAMED_CLASSES,
+    axis_ends,
+    draw_discs,
+    draw_means,
+    draw_specimens,
+    metric_weights,
+    printable,
+    separation_lost,
+    superimposed,
+)
 
 _MOST_SPECIMENS = 4000
 _MOST_COORDINATES = 3_000_000

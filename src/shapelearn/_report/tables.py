@@ -7,11 +7,11 @@ from numbers import Integral, Real
 import numpy as np
 import pandas as pd
 
-from shapelearn._evaluation.class_distances import class_distances
-from shapelearn._evaluation.result import Evaluation
+from shapelearn._analysis import class_distances
+from shapelearn._core import Array
+from shapelearn._evaluation import Evaluation
 from shapelearn._report.collection import Collection
-from shapelearn._types import Array
-from shapelearn.plots._performance import confusion_shares
+from shapelearn.plots._internal import confusion_shares
 
 _MOST_ROWS = 1000
 _MOST_COMPARED = 60  # Classes; the pairs grow as their square.

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapelearn._evaluation.result import Evaluation, LandmarkSelection
-from shapelearn._geometry.distances import pairwise
+from shapelearn._core import Specimens
+from shapelearn._evaluation import Evaluation, LandmarkSelection
+from shapelearn._geometry import pairwise
 from shapelearn._io import table_to_csv
 from shapelearn._report import score_figures, shape_figures
 from shapelearn._report.answer import what_helped
@@ -20,7 +21,6 @@ from shapelearn._report.page import render
 from shapelearn._report.panels import Plate
 from shapelearn._report.tables import Table, class_table, distance_table, misidentified, mistakes
 from shapelearn._report.viewer import viewer_data
-from shapelearn._specimens import Specimens
 
 _NAMED_MISTAKES = 5
 _FORMATS = {

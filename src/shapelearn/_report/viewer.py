@@ -5,7 +5,7 @@ from typing import Any
 
 from shapelearn._report.collection import LEAST_SQUARES, Collection
 from shapelearn._report.shape_figures import magnification
-from shapelearn.plots._scores import MOST_NAMED_CLASSES
+from shapelearn.plots._internal import MOST_NAMED_CLASSES
 
 _MOST_COORDINATES = 60_000  # For each way of fitting.
 

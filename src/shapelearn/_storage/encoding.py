@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shapelearn._errors import InputError
+from shapelearn._core import Array, InputError
 from shapelearn._storage.schema import KINDS
-from shapelearn._types import Array
 
 NUMERIC_KINDS = "biufc"
 _NAMES = {kind.type: name for name, kind in KINDS.items()}

@@ -13,16 +13,13 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 from numpy.lib import format as npy
 
-from shapelearn._errors import InputError
-from shapelearn._files import PathLike, written_whole
-from shapelearn._geometry.preshapes import preshapes
+from shapelearn._core import Array, InputError, PathLike, require_memory, written_whole
+from shapelearn._geometry import preshapes
 from shapelearn._learning.classifier import ShapeClassifier
 from shapelearn._learning.steps import applied
 from shapelearn._learning.svc import ProcrustesSVC
-from shapelearn._resources import require_memory
 from shapelearn._storage.encoding import NUMERIC_KINDS, decode, encode
 from shapelearn._storage.schema import FORMAT_NAME, FORMAT_VERSION
-from shapelearn._types import Array
 from shapelearn._version import __version__
 
 Model: TypeAlias = ShapeClassifier | ProcrustesSVC

@@ -9,18 +9,17 @@ The code that applies a fitted object is part of its meaning, constants included
 from typing import NamedTuple
 
 from shapelearn import preparation
-from shapelearn._learning import covariance, members
+from shapelearn._learning import members
 from shapelearn._learning.calibration import Pool
 from shapelearn._learning.classifier import ShapeClassifier
 from shapelearn._learning.committee import Committee
-from shapelearn._learning.fisher import FisherMetric
 from shapelearn._learning.novelty import Novelty, Yardstick
 from shapelearn._learning.provenance import Provenance
-from shapelearn._learning.shrinkage import Shrunk
 from shapelearn._learning.svc import ProcrustesSVC
 from shapelearn._learning.svm import SupportVectorMachine
-from shapelearn._learning.whitening import WhiteningMetric
-from shapelearn.kernels._procrustes import ShapeKernel
+from shapelearn._metrics import FisherMetric, WhiteningMetric
+from shapelearn._statistics import Shrunk, Target, Whitener
+from shapelearn.kernels._internal import ShapeKernel
 
 FORMAT_NAME = "shapelearn model"
 FORMAT_VERSION = 1
@@ -79,8 +78,8 @@ KINDS = {
     "SpanSpace": _kind(members.SpanSpace, "pairs whitener"),
     "Kernel": _kind(members.Kernel, "kind gamma"),
     "Linear": _kind(members.Linear, "coefficients intercepts"),
-    "Whitener": _kind(covariance.Whitener, "target rest scale"),
-    "Target": _kind(covariance.Target, "columns inverse_roots scales"),
+    "Whitener": _kind(Whitener, "target rest scale"),
+    "Target": _kind(Target, "columns inverse_roots scales"),
     "Shrunk": _kind(Shrunk, "basis gains"),
     "SupportVectorMachine": _kind(SupportVectorMachine, "support counts coefficients intercepts"),
     "ShapeKernel": _kind(ShapeKernel, "kind metric gamma degree beta pole"),

@@ -1,1 +1,5 @@
-"""The whole jobs, from specimens to results. The commands only parse options and call these."""
+"""The jobs behind the commands."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

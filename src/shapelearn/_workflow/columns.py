@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from shapelearn._errors import InputError, counted, listed, warn
-from shapelearn._io.numbers import is_number, to_numbers
-from shapelearn._specimens import Specimens, text_column
-from shapelearn._types import Array
+from shapelearn._core import Array, InputError, Specimens, counted, listed, text_column, warn
+from shapelearn._io import is_number, to_numbers
 
 
 def group_column(specimens: Specimens, name: str | None) -> Array | None:

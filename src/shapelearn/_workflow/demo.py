@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from shapelearn._core import written_whole
 from shapelearn._faces import pinocchio_faces
-from shapelearn._files import written_whole
 from shapelearn._io import write, write_table
-from shapelearn._report.pinocchio import pinocchio_figure
+from shapelearn._report import pinocchio_figure
 from shapelearn._workflow.predicting import predict
 from shapelearn._workflow.tally import Tally
 from shapelearn._workflow.training import train

@@ -5,18 +5,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from shapelearn._errors import InputError, warn
-from shapelearn._geometry.distances import procrustes_distances
-from shapelearn._geometry.generalized import GeneralizedProcrustes
-from shapelearn._geometry.preshapes import centroid_sizes
+from shapelearn._core import (
+    Array,
+    InputError,
+    Specimens,
+    check_landmarks,
+    named,
+    scale_status,
+    warn,
+    with_landmarks,
+)
+from shapelearn._geometry import GeneralizedProcrustes, centroid_sizes, procrustes_distances
 from shapelearn._learning.classifier import ShapeClassifier
 from shapelearn._learning.steps import fit_steps
-from shapelearn._specimens import Specimens, scale_status, with_landmarks
-from shapelearn._storage.model_file import Model
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks
+from shapelearn._storage import Model
 from shapelearn._workflow.matching import matched
-from shapelearn._workflow.messages import named_as, noted
 from shapelearn._workflow.protocol import Protocol, prepare
 from shapelearn.kernels import diagnose_distances
 from shapelearn.preparation import EstimateMissing
@@ -56,7 +59,7 @@ def distance_table(specimens: Specimens, model: Model | None, protocol: Protocol
         if metric is None:
             warn("The model has no learnt metric, so these are plain Procrustes distances.")
         X = _as_the_model_sees(matched(specimens, model), model)
-    with named_as(specimens):
+    with named(specimens.ids, specimens.source):
         distances = procrustes_distances(X, metric=metric)
     table = pd.DataFrame(distances, columns=specimens.ids, copy=False)
     table.insert(0, "id", specimens.ids, allow_duplicates=True)
@@ -65,7 +68,7 @@ def distance_table(specimens: Specimens, model: Model | None, protocol: Protocol
 
 def _prepared(specimens: Specimens, protocol: Protocol) -> Specimens:
     specimens, kept, steps, _, _ = prepare(specimens, protocol)
-    with noted([], kept), named_as(specimens):
+    with named(specimens.ids, specimens.source):
         X = fit_steps(steps, specimens.coordinates, None)[1]
     if specimens.landmark_names is None and len(kept) < specimens.coordinates.shape[1]:
         # So that the output keeps the file's numbers.
@@ -77,7 +80,7 @@ def _as_the_model_sees(specimens: Specimens, model: Model) -> Array:
     name, X = specimens.source, specimens.coordinates
     if not isinstance(model, ShapeClassifier):
         return check_landmarks(X, name=name, ids=specimens.ids)
-    with named_as(specimens):
+    with named(specimens.ids, specimens.source):
         prepared = model.prepare(X)
         if np.isnan(prepared).any():
             warn(f"{name}: missing landmarks were estimated by thin-plate spline from the model's reference.")

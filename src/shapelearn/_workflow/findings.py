@@ -5,9 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from shapelearn._errors import warn
-from shapelearn._specimens import Specimens
-from shapelearn._types import Array
+from shapelearn._core import Array, Specimens, warn
 from shapelearn.preparation import Finding, check
 
 _SHOWN = 3

@@ -4,17 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from shapelearn._errors import InputError, counted, listed, warn
+from shapelearn._core import (
+    Array,
+    InputError,
+    Specimens,
+    counted,
+    listed,
+    named,
+    scale_status,
+    warn,
+)
 from shapelearn._learning.classifier import ShapeClassifier
 from shapelearn._learning.committee import Judgement
 from shapelearn._learning.sizes import relative_sizes
 from shapelearn._learning.steps import kept_landmarks
-from shapelearn._specimens import Specimens, scale_status
-from shapelearn._types import Array
 from shapelearn._workflow import columns
 from shapelearn._workflow.findings import Findings
 from shapelearn._workflow.matching import provenance_of
-from shapelearn._workflow.messages import named_as
 from shapelearn._workflow.scales import check_new_scale, check_units
 from shapelearn.preparation import MatchHandedness, Reference, RemoveAllometry, check
 
@@ -52,7 +58,7 @@ class Judge:
         """The judgement, and the columns nearest, landmarks_used and note."""
         sizes = None if self.size_column is None else columns.size_column(batch, self.size_column)
         self._check_sizes(batch, sizes)
-        with named_as(batch):
+        with named(batch.ids, batch.source):
             judgement, details = self.model._judge(batch.coordinates, sizes, _NEAREST)
         self.findings.add(check(batch, reference=self.reference))
         own, notes = self.reference.find(batch.coordinates), details["note"]

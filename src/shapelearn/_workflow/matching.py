@@ -4,14 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapelearn._errors import InputError, counted, listed, warn
-from shapelearn._io import match_landmarks
-from shapelearn._io.coordinates import with_y_axis
+from shapelearn._core import InputError, Specimens, counted, listed, warn
+from shapelearn._io import match_landmarks, with_y_axis
 from shapelearn._learning.classifier import ShapeClassifier
 from shapelearn._learning.provenance import Provenance
 from shapelearn._learning.steps import kept_landmarks
-from shapelearn._specimens import Specimens
-from shapelearn._storage.model_file import Model
+from shapelearn._storage import Model
 from shapelearn.preparation import resample_curves
 
 

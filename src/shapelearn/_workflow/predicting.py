@@ -7,20 +7,28 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from shapelearn._errors import InputError, counted, listed, warn
-from shapelearn._files import PathLike, written_whole
+from shapelearn._core import (
+    Array,
+    InputError,
+    PathLike,
+    Specimens,
+    as_text,
+    counted,
+    has_shape,
+    listed,
+    named,
+    text_column,
+    warn,
+    written_whole,
+)
 from shapelearn._learning.classifier import ShapeClassifier
 from shapelearn._learning.committee import Judgement
 from shapelearn._learning.svc import ProcrustesSVC
 from shapelearn._learning.verdicts import dissenters, judge_groups, verdict_table, with_probabilities
-from shapelearn._specimens import Specimens, as_text, text_column
-from shapelearn._storage.model_file import Model
-from shapelearn._types import Array
-from shapelearn._validation import has_shape
+from shapelearn._storage import Model
 from shapelearn._workflow import columns
 from shapelearn._workflow.judging import OWN, SEPARATOR, Judge
 from shapelearn._workflow.matching import matched, provenance_of
-from shapelearn._workflow.messages import named_as
 from shapelearn.preparation import Reference
 
 
@@ -176,7 +184,7 @@ def _labels_only(model: ProcrustesSVC, specimens: Specimens) -> pd.DataFrame:
     whole = np.isfinite(X).all(axis=(1, 2)) & has_shape(X)
     labels = np.full(len(X), "", dtype=object)
     if whole.any():
-        with named_as(specimens[whole]):
+        with named(specimens[whole].ids, specimens.source):
             labels[whole] = model.predict(X[whole])
     if own := int((Reference(model.specimens_).find(X) >= 0).sum()):
         warn(f"{specimens.source}: at least {own:,} of {counted(len(X), 'specimen')} {OWN}.")

@@ -9,13 +9,22 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from shapelearn import preparation
-from shapelearn._errors import InputError, counted, listed, warn
-from shapelearn._evaluation.damage import mostly_lacked
-from shapelearn._specimens import Specimens, text_column
-from shapelearn._types import Array
-from shapelearn._validation import MIN_LANDMARKS, check_landmarks, missing_landmarks
-from shapelearn.preparation._step import landmark_indices, refuse_repeats
-from shapelearn.preparation._tracks import checked_sliders
+from shapelearn._core import (
+    MIN_LANDMARKS,
+    Array,
+    InputError,
+    Specimens,
+    check_landmarks,
+    counted,
+    landmark_indices,
+    listed,
+    missing_landmarks,
+    refuse_repeats,
+    text_column,
+    warn,
+)
+from shapelearn._evaluation import mostly_lacked
+from shapelearn.preparation._internal import checked_sliders
 
 Missing: TypeAlias = Literal["spline", "regression", "drop-specimens", "drop-landmarks"]
 Slide: TypeAlias = Literal["bending", "procrustes", "none"]

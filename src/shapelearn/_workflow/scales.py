@@ -4,10 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapelearn._errors import InputError, counted, listed, warn
-from shapelearn._io.coordinates import multiplied
-from shapelearn._specimens import ScaleStatus, Specimens, scale_status
-from shapelearn._types import Array
+from shapelearn._core import Array, InputError, ScaleStatus, Specimens, counted, listed, scale_status, warn
+from shapelearn._io import multiplied
 
 _OTHER_UNITS = 2.0  # A gap between all the new sizes and all the known ones, as a ratio.
 

@@ -7,7 +7,7 @@ from typing import TextIO
 
 import pandas as pd
 
-from shapelearn._files import written_whole
+from shapelearn._core import written_whole
 from shapelearn._io import table_to_csv, write_table
 
 _DECIMALS = 8

@@ -9,15 +9,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from shapelearn._evaluation.result import Evaluation, LandmarkSelection
-from shapelearn._files import PathLike, written_whole
-from shapelearn._folds.splitters import merged_groups
+from shapelearn._core import Array, PathLike, Specimens, with_landmarks, written_whole
+from shapelearn._evaluation import Evaluation, LandmarkSelection
 from shapelearn._io import table_to_csv
 from shapelearn._learning.classifier import ShapeClassifier
 from shapelearn._learning.steps import applied, kept_landmarks
-from shapelearn._specimens import Specimens, with_landmarks
-from shapelearn._storage.model_file import MODEL_NAME, write_model
-from shapelearn._types import Array
+from shapelearn._statistics import merged_groups
+from shapelearn._storage import MODEL_NAME, write_model
 from shapelearn._version import __version__
 
 _SUMMARY = "summary.json"

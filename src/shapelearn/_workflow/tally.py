@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
-from shapelearn._errors import counted, listed
-from shapelearn._specimens import as_text
+from shapelearn._core import as_text, counted, listed
 
 
 class Tally:

@@ -8,26 +8,34 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError, counted, listed, warn
-from shapelearn._evaluation import landmark_selection
-from shapelearn._evaluation.cross_validation import evaluate
-from shapelearn._evaluation.design import make_design, validatable_classes
-from shapelearn._evaluation.plan import whole_number
+from shapelearn._core import (
+    Array,
+    InputError,
+    Specimens,
+    as_text,
+    counted,
+    landmark_indices,
+    listed,
+    named,
+    noted,
+    scale_status,
+    text_column,
+    warn,
+    whole_number,
+)
+from shapelearn._evaluation import evaluate, make_design, validatable_classes
+from shapelearn._evaluation import select_landmarks as selected
 from shapelearn._learning.classifier import ShapeClassifier
 from shapelearn._learning.priors import Priors
 from shapelearn._learning.provenance import Provenance
 from shapelearn._learning.sizes import refuse_constant_size, size_is_constant
 from shapelearn._learning.steps import applied, kept_landmarks
-from shapelearn._specimens import Specimens, as_text, scale_status, text_column
-from shapelearn._types import Array
 from shapelearn._workflow import columns
 from shapelearn._workflow.findings import check_reference
-from shapelearn._workflow.messages import named_as, noted
 from shapelearn._workflow.protocol import Missing, Protocol, Slide, prepare
 from shapelearn._workflow.scales import check_reference_scale, with_scales_applied
 from shapelearn._workflow.study import Sources, Study
 from shapelearn.preparation import RemoveAllometry, allometry, repeatability
-from shapelearn.preparation._step import landmark_indices
 
 
 def train(
@@ -138,7 +146,7 @@ def train(
         }
         if size or remove_allometry:
             check_reference_scale(used)
-            with named_as(used):
+            with named(used.ids, used.source):
                 refuse_constant_size(X, None)
         check_reference(used, label, prepared.kept, reflect, [data["groups"], data["individuals"]])
 
@@ -153,13 +161,13 @@ def train(
     sized = size_column is not None or size or scale_status(used) in ("scaled", "unstated")
     sized = sized and not size_is_constant(X, data["sizes"])
     running: dict[str, Any] = {"cv": cv, "random_state": seed, "n_jobs": n_jobs, "scheduler": scheduler}
-    with noted(heard, prepared.kept), named_as(used):
+    with noted(heard), named(used.ids, used.source):
         # Whatever can refuse the job comes before the long cross-validation.
         validatable_classes(make_design(len(X), y, data["groups"], data["individuals"]))
         model.fit(X, y, **data)
         selection = None
         if select_landmarks:
-            selection = landmark_selection.select_landmarks(model, X, y, **data, **running)
+            selection = selected(model, X, y, **data, **running)
         rivals: Any = compare and ("size" if sized else True)
         evaluation = evaluate(
             model, X, y, repeats=repeats, compare=rivals, permutations=permutations, **data, **running

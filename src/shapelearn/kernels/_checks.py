@@ -6,8 +6,7 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError, listed
-from shapelearn._types import Array
+from shapelearn._core import Array, InputError, listed
 
 ROUNDING = 1e-9  # The share of a matrix's scale that is put down to rounding.
 

@@ -5,8 +5,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError, warn
-from shapelearn._types import Array
+from shapelearn._core import Array, InputError, warn
 from shapelearn.kernels._centring import centred_gram, centred_rows, equal_weights
 from shapelearn.kernels._checks import (
     ROUNDING,

@@ -6,9 +6,7 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import counted
-from shapelearn._resources import require_memory
-from shapelearn._types import Array
+from shapelearn._core import Array, counted, require_memory
 from shapelearn.kernels._centring import centred_gram
 from shapelearn.kernels._checks import ROUNDING, check_distances, check_symmetric, check_tolerance
 

@@ -7,13 +7,8 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._geometry.distances import pairwise
-from shapelearn._geometry.means import mean_shape
-from shapelearn._geometry.metric import check_metric, metric_factor
-from shapelearn._geometry.preshapes import preshapes
-from shapelearn._resources import require_memory, row_blocks
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks
+from shapelearn._core import Array, check_landmarks, require_memory, row_blocks
+from shapelearn._geometry import check_metric, mean_shape, metric_factor, pairwise, preshapes
 from shapelearn.kernels._checks import check_beta, check_choice, check_count, check_positive
 from shapelearn.kernels._euclidean import oriented_squared, tangent_squared, unoriented_squared
 

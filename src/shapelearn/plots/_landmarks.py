@@ -6,13 +6,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError
-from shapelearn._geometry.means import mean_preshape, mean_shape
-from shapelearn._geometry.metric import metric_factor
-from shapelearn._geometry.preshapes import centred, preshapes, transformed
-from shapelearn._geometry.rotations import rotations_by_svd
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks, encode_labels
+from shapelearn._core import Array, InputError, check_landmarks, encode_labels
+from shapelearn._geometry import (
+    centred,
+    mean_preshape,
+    mean_shape,
+    metric_factor,
+    preshapes,
+    rotations_by_svd,
+    transformed,
+)
 from shapelearn.plots._stage import Stage, check_shape
 from shapelearn.plots._style import COLOURS, GREY, PALE, printable
 from shapelearn.plots._superimpositions import means_by_class

@@ -8,13 +8,9 @@ from scipy.linalg import eigh, orthogonal_procrustes
 from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.utils.extmath import randomized_svd, svd_flip
 
-from shapelearn._errors import InputError
-from shapelearn._folds.splitters import stratified_folds
-from shapelearn._geometry.means import mean_preshape
-from shapelearn._geometry.preshapes import flat, preshapes
-from shapelearn._geometry.tangent import tangent_vectors
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks, encode, encode_labels
+from shapelearn._core import Array, InputError, check_landmarks, encode, encode_labels
+from shapelearn._geometry import flat, mean_preshape, preshapes, tangent_vectors
+from shapelearn._statistics import stratified_folds
 
 _FOLDS = 5
 _MOST_COMPONENTS = 200

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from shapelearn._errors import InputError
-from shapelearn._evaluation.result import Evaluation
+from shapelearn._core import InputError
+from shapelearn._evaluation import Evaluation
 from shapelearn.plots._style import COLOURS, GREY, PALE, axes_or_new, literally, open_frame, printable
 
 MOST_ROWS = 60

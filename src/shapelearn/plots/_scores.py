@@ -7,9 +7,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull, QhullError
 
-from shapelearn._errors import InputError
-from shapelearn._types import Array
-from shapelearn._validation import encode
+from shapelearn._core import Array, InputError, encode
 from shapelearn.plots._ordinations import Ordination
 from shapelearn.plots._stage import Stage
 from shapelearn.plots._style import (

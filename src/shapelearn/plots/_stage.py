@@ -7,9 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks
+from shapelearn._core import Array, InputError, check_landmarks
 from shapelearn.plots._style import axes_or_new, literally
 
 _GRID_CELLS = 16

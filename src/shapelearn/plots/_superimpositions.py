@@ -7,17 +7,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError
-from shapelearn._geometry.distances import paired
-from shapelearn._geometry.fits import fit_onto
-from shapelearn._geometry.means import mean_preshape, mean_shape
-from shapelearn._geometry.metric import metric_factor
-from shapelearn._geometry.preshapes import preshapes
-from shapelearn._geometry.resistant import resistant_fit
-from shapelearn._geometry.rotations import rotated_onto
-from shapelearn._geometry.splines import thin_plate_spline
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks, encode
+from shapelearn._core import Array, InputError, check_landmarks, encode
+from shapelearn._geometry import (
+    fit_onto,
+    mean_preshape,
+    mean_shape,
+    metric_factor,
+    paired,
+    preshapes,
+    resistant_fit,
+    rotated_onto,
+    thin_plate_spline,
+)
 from shapelearn.plots._stage import Stage, check_shape
 from shapelearn.plots._style import (
     COLOURS,

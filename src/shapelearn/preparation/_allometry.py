@@ -5,14 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._codes import residuals_by_code
-from shapelearn._errors import InputError, warn
-from shapelearn._geometry.means import mean_preshape
-from shapelearn._geometry.preshapes import SAME_SIZE, flat, log_centroid_sizes, norms, preshapes, unit
-from shapelearn._geometry.tangent import tangent_vectors
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks, check_per_specimen, encode
-from shapelearn.preparation._consensus import poses_onto
+from shapelearn._core import Array, InputError, check_landmarks, check_per_specimen, encode, warn
+from shapelearn._geometry import (
+    SAME_SIZE,
+    flat,
+    log_centroid_sizes,
+    mean_preshape,
+    norms,
+    poses_onto,
+    preshapes,
+    tangent_vectors,
+    unit,
+)
+from shapelearn._statistics import residuals_by_code
 from shapelearn.preparation._step import Step
 
 _LEAK = 1.0

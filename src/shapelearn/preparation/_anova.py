@@ -6,13 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapelearn._codes import residuals_by_code
-from shapelearn._errors import InputError, counted
-from shapelearn._geometry.means import mean_preshape
-from shapelearn._geometry.preshapes import flat, preshapes
-from shapelearn._geometry.tangent import tangent_vectors
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks, encode
+from shapelearn._core import Array, InputError, check_landmarks, counted, encode
+from shapelearn._geometry import flat, mean_preshape, preshapes, tangent_vectors
+from shapelearn._statistics import residuals_by_code
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import counted, listed
-from shapelearn._specimens import Specimens, text_column
-from shapelearn._types import Array
-from shapelearn._validation import MIN_LANDMARKS, as_landmarks, has_shape
-from shapelearn.preparation._consensus import partial_preshapes, present
+from shapelearn._core import (
+    MIN_LANDMARKS,
+    Array,
+    Specimens,
+    as_landmarks,
+    counted,
+    has_shape,
+    listed,
+    text_column,
+)
+from shapelearn._geometry import partial_preshapes, present
 from shapelearn.preparation._faults import Faults
 from shapelearn.preparation._reference import Reference, blanked
 

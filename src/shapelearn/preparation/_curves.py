@@ -5,10 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapelearn._errors import InputError, counted, listed, warn
-from shapelearn._resources import require_memory
-from shapelearn._specimens import Specimens
-from shapelearn._types import Array
+from shapelearn._core import Array, InputError, Specimens, counted, listed, require_memory, warn
 
 _TOUCHING = 0.02  # An end this close to a landmark, as a share of the curve's length, is that landmark.
 _ASTRAY = 0.25

@@ -5,9 +5,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from shapelearn._geometry.preshapes import flat
-from shapelearn._types import Array
-from shapelearn.preparation._consensus import blocks, same_handed, spread_rows, superimposed
+from shapelearn._core import Array
+from shapelearn._geometry import blocks, flat, same_handed, spread_rows, superimposed
 from shapelearn.preparation._variation import principal_axes
 
 _AXES = 6  # A k-d tree is quick only in few dimensions; its candidates are then compared in full.

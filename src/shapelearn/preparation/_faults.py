@@ -10,13 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from shapelearn._geometry.preshapes import flat, mirrored
-from shapelearn._types import Array
-from shapelearn._validation import MIN_LANDMARKS
-from shapelearn.preparation._consensus import (
+from shapelearn._core import MIN_LANDMARKS, Array
+from shapelearn._geometry import (
     blocks,
     consensus,
+    flat,
     is_mirrored,
+    mirrored,
     present,
     same_handed,
     superimposed,

@@ -2,9 +2,8 @@
 
 from numpy.typing import ArrayLike
 
-from shapelearn._geometry.preshapes import mirrored
-from shapelearn._types import Array
-from shapelearn.preparation._consensus import chirality, consensus, same_handed
+from shapelearn._core import Array
+from shapelearn._geometry import chirality, consensus, mirrored, same_handed
 from shapelearn.preparation._step import Step
 
 

@@ -5,11 +5,23 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError, counted
-from shapelearn._geometry.splines import bending_energy_matrix
-from shapelearn._types import Array
-from shapelearn._validation import MIN_LANDMARKS, specimen_name
-from shapelearn.preparation._consensus import by_gap_count, consensus, poses_onto, present, spread_rows
+from shapelearn._core import (
+    MIN_LANDMARKS,
+    Array,
+    InputError,
+    Row,
+    Source,
+    counted,
+    refusal,
+)
+from shapelearn._geometry import (
+    bending_energy_matrix,
+    by_gap_count,
+    consensus,
+    poses_onto,
+    present,
+    spread_rows,
+)
 from shapelearn.preparation._step import Step
 from shapelearn.preparation._variation import Variation, fit_variation
 
@@ -99,7 +111,9 @@ def _refuse_fragments(X: Array) -> None:
     counts = present(X).sum(axis=1)
     rows = np.flatnonzero(counts < MIN_LANDMARKS)
     if rows.size:
-        raise InputError(
-            f"X: {specimen_name(rows[0])} has only {counted(counts[rows[0]], 'landmark')}; "
-            f"estimating the others needs at least {MIN_LANDMARKS}."
+        raise refusal(
+            Source("X"),
+            Row(rows[0]),
+            f" has only {counted(counts[rows[0]], 'landmark')}; "
+            f"estimating the others needs at least {MIN_LANDMARKS}.",
         )

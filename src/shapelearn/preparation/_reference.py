@@ -7,10 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError
-from shapelearn._types import Array
-from shapelearn._validation import MIN_LANDMARKS, as_landmarks, check_per_specimen, has_shape
-from shapelearn.preparation._consensus import consensus, present
+from shapelearn._core import MIN_LANDMARKS, Array, InputError, as_landmarks, check_per_specimen, has_shape
+from shapelearn._geometry import consensus, present
 from shapelearn.preparation._duplicates import ShapeIndex
 from shapelearn.preparation._faults import LEAST_SPECIMENS, Faults, Inspector, fit_inspector
 

@@ -3,11 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError, counted
-from shapelearn._types import Array
-from shapelearn._validation import MIN_LANDMARKS
-from shapelearn.preparation._consensus import present, refuse_absent
-from shapelearn.preparation._step import Step, landmark_indices, refuse_repeats
+from shapelearn._core import MIN_LANDMARKS, Array, InputError, counted, landmark_indices, refuse_repeats
+from shapelearn._geometry import present, refuse_absent
+from shapelearn.preparation._step import Step
 
 
 class SelectLandmarks(Step):

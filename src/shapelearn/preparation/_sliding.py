@@ -6,13 +6,18 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError
-from shapelearn._geometry.preshapes import centred, centroids, norms, preshapes, transformed
-from shapelearn._geometry.rotations import best_rotations
-from shapelearn._geometry.splines import bending_energy_matrix
-from shapelearn._resources import require_memory, row_blocks
-from shapelearn._types import Array
-from shapelearn.preparation._consensus import consensus, spread_rows
+from shapelearn._core import Array, InputError, require_memory, row_blocks
+from shapelearn._geometry import (
+    bending_energy_matrix,
+    best_rotations,
+    centred,
+    centroids,
+    consensus,
+    norms,
+    preshapes,
+    spread_rows,
+    transformed,
+)
 from shapelearn.preparation._step import Step
 from shapelearn.preparation._tracks import Tracks, checked_sliders, route_of
 

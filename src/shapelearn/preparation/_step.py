@@ -1,17 +1,13 @@
 """What the preparation steps have in common."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from shapelearn._errors import InputError, listed
-from shapelearn._estimator import LandmarkEstimator
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks
+from shapelearn._core import Array, LandmarkEstimator, check_landmarks
 
 
 class Step(TransformerMixin, LandmarkEstimator, ABC):
@@ -38,30 +34,3 @@ class Step(TransformerMixin, LandmarkEstimator, ABC):
 
     @abstractmethod
     def _transform(self, X: Array) -> Array: ...
-
-
-def landmark_indices(values: Any, landmarks: int, name: str, *, columns: int | None = None) -> Array:
-    """A list of landmark indices, or with `columns` a table of them. Messages count from 1."""
-    try:
-        indices = np.asarray(values)
-    except ValueError:
-        indices = np.empty(0)
-    shaped = indices.ndim > 0 and indices.shape[1:] == (() if columns is None else (columns,))
-    if not (shaped and indices.size and indices.dtype.kind in "iuf" and (indices == indices.round()).all()):
-        expected = "a list of" if columns is None else f"rows of {columns}"
-        raise InputError(f"{name}: expected {expected} whole landmark numbers, found {values!r:.80}.")
-    outside = np.argwhere((indices < 0) | (indices >= landmarks))
-    if len(outside):
-        row = outside[0, 0]
-        where = name if columns is None else f"{name}, row {row + 1} ({listed(indices[row] + 1)})"
-        raise InputError(
-            f"{where}: there is no landmark {indices[tuple(outside[0])] + 1:g}; "
-            f"counting from 1, specimens have landmarks 1 to {landmarks}."
-        )
-    return indices.astype(np.intp)
-
-
-def refuse_repeats(indices: Array, name: str, fault: str) -> None:
-    repeated = np.flatnonzero(np.bincount(indices.ravel()) > 1)
-    if repeated.size:
-        raise InputError(f"{name}: landmark {listed(repeated + 1)} {fault}.")

@@ -4,10 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from shapelearn._errors import counted, listed
-from shapelearn._geometry.preshapes import centred, norms
-from shapelearn._specimens import Specimens, scale_status, text_column
-from shapelearn.preparation._consensus import present
+from shapelearn._core import Specimens, counted, listed, scale_status, text_column
+from shapelearn._geometry import centred, norms, present
 from shapelearn.preparation._reference import blanked
 
 _SCALES = {

@@ -3,12 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import listed, warn
-from shapelearn._geometry.preshapes import centred, centroids, mirrored, norms, preshapes, unit
-from shapelearn._geometry.rotations import rotated_onto
-from shapelearn._types import Array
-from shapelearn.preparation._consensus import consensus
-from shapelearn.preparation._step import Step, landmark_indices, refuse_repeats
+from shapelearn._core import (
+    Array,
+    Columns,
+    landmark_indices,
+    refuse_repeats,
+    warn,
+)
+from shapelearn._geometry import centred, centroids, consensus, mirrored, norms, preshapes, rotated_onto, unit
+from shapelearn.preparation._step import Step
 
 _LOPSIDED = 0.15  # A move, as a share of the mean's radius, that natural asymmetry does not explain.
 
@@ -49,8 +52,9 @@ class Symmetrize(Step):
         if moves.max() > _LOPSIDED:
             worst = np.flatnonzero(moves > max(_LOPSIDED, moves.max() / 2))
             warn(
-                f"pairs: the mean shape is far from symmetric at landmark {listed(worst + 1)} of the "
-                f"{len(mean)} in use. Check the pairs; a landmark without a partner is moved to the midline."
+                "pairs: the mean shape is far from symmetric at landmark ",
+                Columns(worst),
+                ". Check the pairs; a landmark without a partner is moved to the midline.",
             )
 
     def _transform(self, X: Array) -> Array:

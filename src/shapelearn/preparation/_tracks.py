@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from shapelearn._errors import InputError, listed
-from shapelearn._types import Array
-from shapelearn.preparation._step import landmark_indices, refuse_repeats
+from shapelearn._core import Array, InputError, landmark_indices, listed, refuse_repeats
 
 
 def checked_sliders(curves: Any, sliders: Any, landmarks: int) -> Array:

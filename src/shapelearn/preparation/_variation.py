@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from shapelearn._geometry.preshapes import flat
-from shapelearn._types import Array
-from shapelearn.preparation._consensus import by_gap_count, similarity_directions, superimposed
+from shapelearn._core import Array
+from shapelearn._geometry import by_gap_count, flat, similarity_directions, superimposed
 
 MOST_COMPONENTS = 40
 _LEAST_NOISE = 1e-6

@@ -12,10 +12,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
-from shapelearn._geometry.means import mean_preshape
-from shapelearn._geometry.preshapes import as_complex, as_real, flat, transformed, unit
-from shapelearn._geometry.rotations import best_rotations
-from shapelearn._types import Array
+from shapelearn._core import Array
+from shapelearn._geometry import as_complex, as_real, best_rotations, flat, mean_preshape, transformed, unit
 
 # Eigenvalues stay within 1e±5, so that a metric that heads for a singular one still gives exact distances.
 _LOG_LIMIT = np.log(1e5)

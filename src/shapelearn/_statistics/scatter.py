@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from shapelearn._codes import means_by_code
-from shapelearn._folds.splitters import cells
-from shapelearn._geometry.means import mean_preshape
-from shapelearn._geometry.preshapes import flat
-from shapelearn._geometry.tangent import tangent_vectors
-from shapelearn._types import Array
+from shapelearn._core import Array
+from shapelearn._geometry import flat, mean_preshape, tangent_vectors
+from shapelearn._statistics.codes import means_by_code
+from shapelearn._statistics.folds import cells
 
 
 def shape_dimensions(landmarks: int, dimensions: int) -> int:

@@ -5,12 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapelearn._errors import InputError, listed
-from shapelearn._geometry.preshapes import flat, mirrored, norms, preshapes
+from shapelearn._core import (
+    MIN_LANDMARKS,
+    Array,
+    Columns,
+    InputError,
+    option,
+    refusal,
+    row_blocks,
+)
+from shapelearn._geometry.preshape import flat, mirrored, norms, preshapes
 from shapelearn._geometry.rotations import best_rotations
-from shapelearn._resources import row_blocks
-from shapelearn._types import Array
-from shapelearn._validation import MIN_LANDMARKS
 
 _TOLERANCE = 1e-7
 _MOST_ITERATIONS = 50
@@ -106,10 +111,12 @@ def consensus(X: Array, *, reflect: bool = False) -> Array:
         if norms(mean - previous) < _TOLERANCE:
             break
     if not known.all():
-        raise InputError(
-            f"Landmark {listed(np.flatnonzero(~known) + 1)} of the {len(known)} in use cannot be placed: "
+        raise refusal(
+            "Landmark ",
+            Columns(np.flatnonzero(~known)),
+            " cannot be placed: "
             f"the specimens that have it share fewer than {MIN_LANDMARKS} landmarks with the others. "
-            "Leave it out (--landmarks)."
+            f"Leave it out with {option('landmarks')}.",
         )
     return mean
 
@@ -118,9 +125,10 @@ def refuse_absent(has: Array, numbers: Array | None = None) -> None:
     """Refuse landmarks that no specimen has; `numbers` are the columns' indices in the user's data."""
     absent = np.flatnonzero(~has.any(axis=0))
     if absent.size:
-        raise InputError(
-            f"Landmark {listed((absent if numbers is None else numbers[absent]) + 1)} is missing in every "
-            "training specimen. Leave it out (--landmarks)."
+        raise refusal(
+            "Landmark ",
+            Columns(absent if numbers is None else numbers[absent]),
+            f" is missing in every training specimen. Leave it out with {option('landmarks')}.",
         )
 
 

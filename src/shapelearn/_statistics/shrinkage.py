@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapelearn._codes import residuals_by_code
-from shapelearn._types import Array
+from shapelearn._core import Array
+from shapelearn._statistics.codes import residuals_by_code
 
 _REPLICATE_WEIGHT = 3.0
 

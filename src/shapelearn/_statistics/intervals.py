@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from shapelearn._folds.splitters import cells
-from shapelearn._types import Array
+from shapelearn._core import Array
+from shapelearn._statistics.folds import cells
 
 _TAIL = 0.025
 # The variance that is added, in units of one group's weight, for the odd group that the sample lacks.

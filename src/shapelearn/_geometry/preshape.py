@@ -3,9 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks, specimen_name
+from shapelearn._core import (
+    Array,
+    Row,
+    check_landmarks,
+    refusal,
+)
 
 # A standard deviation of log size. Superimposition leaves rounding, or the cosine of a small angle.
 SAME_SIZE = 2e-3
@@ -70,9 +73,9 @@ def preshapes(X: Array, factor: Array | None = None) -> Array:
     sizes = norms(mapped)
     vanished = np.flatnonzero(sizes <= 1e-12 * np.abs(factor).max())
     if vanished.size:
-        raise InputError(
-            f"{specimen_name(vanished[0])} has no shape under this metric: "
-            "the landmarks that the metric weighs coincide."
+        raise refusal(
+            Row(vanished[0]),
+            " has no shape under this metric: the landmarks that the metric weighs coincide.",
         )
     return np.asarray(mapped / sizes[..., None, None])
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError, listed
-from shapelearn._types import Array
+from shapelearn._core.errors import InputError
+from shapelearn._core.messages import listed, option
+from shapelearn._core.types import Array
 
 ScaleStatus = Literal["scaled", "unscaled", "partial", "unstated"]
 
@@ -39,6 +40,11 @@ class Specimens:
         The file's name, for messages.
     scales_applied : bool
         Whether the coordinates include the scales. `read` applies them only if every specimen has one.
+    parts : list of range, or None
+        The landmarks of each file, where several views were joined.
+    part_names : list of str, or None
+    outline : bool
+        Whether each specimen is a closed outline, whose points are not landmarks.
     """
 
     coordinates: Array
@@ -51,6 +57,9 @@ class Specimens:
     y_axis: Literal["up", "down"] | None = None
     source: str = "the specimens"
     scales_applied: bool = True
+    parts: list[range] | None = None
+    part_names: list[str] | None = None
+    outline: bool = False
 
     def __post_init__(self) -> None:
         coordinates = np.asarray(self.coordinates, dtype=np.float64)
@@ -135,7 +144,8 @@ def text_column(specimens: Specimens, name: str) -> Array:
         return np.array(specimens.ids, dtype=object)
     present = f"Its columns are: {listed(columns, 40)}." if columns else "It has no columns."
     raise InputError(
-        f"{specimens.source}: there is no column {name!r}. {present} --sheet and --extract add columns."
+        f"{specimens.source}: there is no column {name!r}. {present} "
+        f"{option('sheet')} and {option('extract')} add columns when reading."
     )
 
 

@@ -6,15 +6,19 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError
-from shapelearn._geometry.means import class_means
-from shapelearn._geometry.preshapes import as_complex, as_real, norms, preshapes, unit
-from shapelearn._geometry.rotations import rotated_onto
-from shapelearn._geometry.tangent import tangent_vectors
-from shapelearn._learning.learner import MetricLearner
-from shapelearn._learning.shrinkage import Shrunk, spectrum, with_digitising_noise
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks, encode, encode_labels
+from shapelearn._core import Array, InputError, check_landmarks, encode, encode_labels
+from shapelearn._geometry import (
+    as_complex,
+    as_real,
+    class_means,
+    norms,
+    preshapes,
+    rotated_onto,
+    tangent_vectors,
+    unit,
+)
+from shapelearn._metrics.learner import MetricLearner
+from shapelearn._statistics import Shrunk, spectrum, with_digitising_noise
 
 DEFAULT_SHRINKAGE = 0.1
 

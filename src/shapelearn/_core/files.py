@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from shapelearn._errors import InputError
+from shapelearn._core.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

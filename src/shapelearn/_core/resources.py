@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from shapelearn._errors import InputError
+from shapelearn._core.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

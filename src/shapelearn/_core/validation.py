@@ -1,56 +1,58 @@
 """Checks on arrays of landmarks and labels. Messages count specimens and landmarks from 1."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapelearn._errors import InputError, counted, listed
-from shapelearn._types import Array
+from shapelearn._core.errors import InputError, refusal
+from shapelearn._core.messages import Columns, Piece, Row, Source, counted, listed
+from shapelearn._core.types import Array
 
 MIN_LANDMARKS = 3
 
 
-def specimen_name(row: int, ids: Sequence[str] | None = None) -> str:
-    return f"specimen {row + 1}" if ids is None else f"specimen {ids[row]!r}"
+def specimen_name(row: int, ids: Sequence[str] | None = None) -> Piece:
+    return Row(int(row)) if ids is None else f"specimen {ids[row]!r}"
 
 
-def with_specimens_renamed(message: str, count: int, name: Callable[[int], str]) -> str:
-    """A message about an array of `count` rows, with `name(row)` for each specimen that it numbers."""
-
-    def renamed(match: re.Match[str]) -> str:
-        row = int(match[1]) - 1
-        return name(row) if row < count else match[0]
-
-    return re.sub(r"\bspecimen (\d+)\b", renamed, message)
+def whole_number(value: object, name: str, least: int) -> int:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)
 
 
 def as_landmarks(X: ArrayLike, *, name: str = "X", like: Sequence[int] | None = None) -> Array:
     """X as contiguous float64 of shape (n, k, d). `like` is the (k, d) that it must have."""
     try:
-        given = np.asarray(X)
+        given = np.ma.filled(X.astype(float), np.nan) if isinstance(X, np.ma.MaskedArray) else np.asarray(X)
         if np.iscomplexobj(given):
             raise TypeError("they are complex")
         array = np.ascontiguousarray(given, dtype=np.float64)
     except (TypeError, ValueError) as error:
-        raise InputError(
-            f"{name}: expected real numbers, with as many landmarks in every specimen ({error})."
+        raise refusal(
+            Source(name), f"expected real numbers, with as many landmarks in every specimen ({error})."
         ) from error
     if array.ndim != 3 or array.shape[2] not in (2, 3):
-        raise InputError(f"{name}: expected the shape (specimens, landmarks, 2 or 3), found {array.shape}.")
+        raise refusal(
+            Source(name), f"expected the shape (specimens, landmarks, 2 or 3), found {array.shape}."
+        )
     if len(array) == 0:
-        raise InputError(f"{name}: there are no specimens.")
+        raise refusal(Source(name), "there are no specimens.")
     if like is not None and array.shape[1:] != tuple(like):
-        raise InputError(
-            f"{name}: specimens have {array.shape[1]} landmarks in {array.shape[2]}D, "
-            f"but {like[0]} landmarks in {like[1]}D were expected."
+        raise refusal(
+            Source(name),
+            f"specimens have {array.shape[1]} landmarks in {array.shape[2]}D, "
+            f"but {like[0]} landmarks in {like[1]}D were expected.",
         )
     if array.shape[1] < MIN_LANDMARKS:
-        raise InputError(
-            f"{name}: specimens have {counted(array.shape[1], 'landmark')}; "
-            f"a shape needs at least {MIN_LANDMARKS} (three)."
+        raise refusal(
+            Source(name),
+            f"specimens have {counted(array.shape[1], 'landmark')}; "
+            f"a shape needs at least {MIN_LANDMARKS} (three).",
         )
     return array
 
@@ -73,8 +75,8 @@ def check_landmarks(
         array = np.where(missing[:, :, None], np.nan, array)
     collapsed = np.flatnonzero(coincident(array))
     if collapsed.size:
-        raise InputError(
-            f"{name}: {specimen_name(collapsed[0], ids)} has no shape: all its landmarks coincide."
+        raise refusal(
+            Source(name), specimen_name(collapsed[0], ids), " has no shape: all its landmarks coincide."
         )
     return array
 
@@ -108,9 +110,9 @@ def _refuse_landmarks(faulty: Array, fault: str, name: str, ids: Sequence[str] |
     rows = np.flatnonzero(faulty.any(axis=1))
     if rows.size:
         others = f" So do {counted(rows.size - 1, 'other')}." if rows.size > 1 else ""
-        raise InputError(
-            f"{name}: {specimen_name(rows[0], ids)} has {fault} "
-            f"at landmark {listed(np.flatnonzero(faulty[rows[0]]) + 1)}.{others}"
+        where = Columns(np.flatnonzero(faulty[rows[0]]))
+        raise refusal(
+            Source(name), specimen_name(rows[0], ids), f" has {fault} at landmark ", where, f".{others}"
         )
 
 
@@ -121,7 +123,7 @@ def check_per_specimen(values: ArrayLike, count: int, name: str) -> Array:
         raise InputError(f"{name}: expected one value for each of {count} specimens, found {array.shape}.")
     absent = np.flatnonzero(pd.isna(array))
     if absent.size:
-        raise InputError(f"{name}: the value for {specimen_name(absent[0])} is missing.")
+        raise refusal(Source(name), "the value for ", Row(absent[0]), " is missing.")
     return array
 
 
@@ -140,3 +142,30 @@ def encode_labels(y: ArrayLike, count: int) -> tuple[Array, Array]:
     if len(classes) < 2:
         raise InputError(f"There is only one class, {str(classes[0])!r}; at least two classes are needed.")
     return classes, codes
+
+
+def landmark_indices(values: Any, landmarks: int, name: str, *, columns: int | None = None) -> Array:
+    """A list of landmark indices, or with `columns` a table of them. Messages count from 1."""
+    try:
+        indices = np.asarray(values)
+    except ValueError:
+        indices = np.empty(0)
+    shaped = indices.ndim > 0 and indices.shape[1:] == (() if columns is None else (columns,))
+    if not (shaped and indices.size and indices.dtype.kind in "iuf" and (indices == indices.round()).all()):
+        expected = "a list of" if columns is None else f"rows of {columns}"
+        raise InputError(f"{name}: expected {expected} whole landmark numbers, found {values!r:.80}.")
+    outside = np.argwhere((indices < 0) | (indices >= landmarks))
+    if len(outside):
+        row = outside[0, 0]
+        where = name if columns is None else f"{name}, row {row + 1} ({listed(indices[row] + 1)})"
+        raise InputError(
+            f"{where}: there is no landmark {indices[tuple(outside[0])] + 1:g}; "
+            f"counting from 1, specimens have landmarks 1 to {landmarks}."
+        )
+    return indices.astype(np.intp)
+
+
+def refuse_repeats(indices: Array, name: str, fault: str) -> None:
+    repeated = np.flatnonzero(np.bincount(indices.ravel()) > 1)
+    if repeated.size:
+        raise InputError(f"{name}: landmark {listed(repeated + 1)} {fault}.")

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.spatial.distance import cdist
 
-from shapelearn._learning.shrinkage import Shrunk, ledoit_wolf_amount, spectrum
-from shapelearn._types import Array
+from shapelearn._core import Array
+from shapelearn._statistics.shrinkage import Shrunk, ledoit_wolf_amount, spectrum
 
 _REACH = 0.7  # Of the taper, in root-mean-square distances from the centroid.
 _NUGGET = 0.1  # Independent noise, as a share of a typical coordinate's variance.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapelearn._types import Array
+from shapelearn._core import Array
 
 
 def sums_by_code(values: Array, codes: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from shapelearn._types import Array
+from shapelearn._core import Array
 
 Split: TypeAlias = tuple[Array, Array]
 

@@ -10,22 +10,20 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist
 from scipy.stats import false_discovery_control
 
-from shapelearn._codes import means_by_code, sums_by_code
-from shapelearn._evaluation.design import make_design
-from shapelearn._evaluation.plan import whole_number
-from shapelearn._evaluation.scatter import (
+from shapelearn._core import Array, check_landmarks, whole_number
+from shapelearn._evaluation import make_design
+from shapelearn._geometry import class_means, pairwise, preshapes
+from shapelearn._statistics import (
+    cells,
+    means_by_code,
+    p_value,
     residuals_from_means,
     shape_dimensions,
     shrunk_variances,
+    shuffled_cells,
+    sums_by_code,
     tangent_coordinates,
 )
-from shapelearn._evaluation.shuffling import p_value, shuffled_cells
-from shapelearn._folds.splitters import cells
-from shapelearn._geometry.distances import pairwise
-from shapelearn._geometry.means import class_means
-from shapelearn._geometry.preshapes import preshapes
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks
 
 _GROUPS_PER_DIMENSION = 3  # With fewer, the plain pooled covariance exaggerates distances by over a fifth.
 _TESTED_GROUPS = 4000  # In all classes together; more would only make small p-values smaller.

@@ -5,11 +5,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from shapelearn._estimator import LandmarkEstimator
-from shapelearn._geometry.metric import metric_factor
-from shapelearn._geometry.preshapes import centred, transformed
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks
+from shapelearn._core import Array, LandmarkEstimator, check_landmarks
+from shapelearn._geometry import centred, metric_factor, transformed
 
 
 class MetricLearner(TransformerMixin, LandmarkEstimator):

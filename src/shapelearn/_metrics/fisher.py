@@ -11,9 +11,17 @@ from scipy.linalg import helmert
 from scipy.optimize import minimize
 from sklearn.exceptions import ConvergenceWarning
 
-from shapelearn._errors import InputError, counted
-from shapelearn._geometry.preshapes import preshapes, transformed
-from shapelearn._learning.fisher_objective import (
+from shapelearn._core import (
+    Array,
+    InputError,
+    check_landmarks,
+    counted,
+    encode_labels,
+    one_blas_thread,
+    require_memory,
+)
+from shapelearn._geometry import preshapes, transformed
+from shapelearn._metrics.fisher_objective import (
     NO_SCATTER,
     diagonal_objective,
     full_objective,
@@ -22,10 +30,7 @@ from shapelearn._learning.fisher_objective import (
     scatters,
     span,
 )
-from shapelearn._learning.learner import MetricLearner
-from shapelearn._resources import one_blas_thread, require_memory
-from shapelearn._types import Array
-from shapelearn._validation import check_landmarks, encode_labels
+from shapelearn._metrics.learner import MetricLearner
 
 _WAYPOINTS = (10.0, 3.0, 1.0, 0.3, 0.1)
 _MOST_ITERATIONS = 1000

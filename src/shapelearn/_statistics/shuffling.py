@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapelearn._types import Array
+from shapelearn._core import Array
 
 
 def shuffled_cells(cell_class: Array, cell_unit: Array, count: int, rng: np.random.Generator) -> Array:

@@ -1,0 +1,1 @@
+from .mean_distances import class_distances as class_distances

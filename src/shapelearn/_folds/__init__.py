@@ -1,1 +1,0 @@
-"""Folds and scores, for inner tuning and outer evaluation alike."""

@@ -1,0 +1,12 @@
+from .coordinates import multiplied as multiplied
+from .coordinates import with_y_axis as with_y_axis
+from .index_tables import read_index_table as read_index_table
+from .names import match_landmarks as match_landmarks
+from .numbers import is_number as is_number
+from .numbers import to_numbers as to_numbers
+from .reading import read as read
+from .reading import read_chunks as read_chunks
+from .table_output import table_to_csv as table_to_csv
+from .table_output import write_table as write_table
+from .writing import FORMATS as FORMATS
+from .writing import write as write

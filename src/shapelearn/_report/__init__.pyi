@@ -1,0 +1,3 @@
+from .pinocchio import pinocchio_figure as pinocchio_figure
+from .prediction import prediction_report as prediction_report
+from .training import training_report as training_report

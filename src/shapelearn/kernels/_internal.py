@@ -1,0 +1,7 @@
+"""What later packages use of this one, beyond the names that are public."""
+
+from shapelearn.kernels._checks import check_positive
+from shapelearn.kernels._diagnosis import indefiniteness
+from shapelearn.kernels._procrustes import Kind, ShapeKernel, fit_kernel
+
+__all__ = ["Kind", "ShapeKernel", "check_positive", "fit_kernel", "indefiniteness"]
