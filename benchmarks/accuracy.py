@@ -1,6 +1,6 @@
 """Balanced error, calibration and conformal coverage on the fixed folds, beside three baselines.
 
-python benchmarks/accuracy.py [--no-baselines] [--approximate] [SET ...]
+python benchmarks/accuracy.py [--no-baselines] [--approximate] [--suite first|second] [--repeats N] [SET ...]
 """
 
 import argparse
@@ -8,7 +8,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from datasets import SHARED, fixed_folds, load_all
+from datasets import SHARED, add_suite_arguments, chosen_suites, fixed_folds, load_all
 from joblib import Parallel, delayed
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -18,11 +18,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import shapelearn as sl
-
-SETS = (
-    "gorilla chimpanzee orangutan mouse_vertebrae schizophrenia apes mouse_outlines pupfish macaques brains "
-    "bone_sex mouse_skulls_3d drosophila_wings passiflora_leaves"
-)
 
 
 def baselines(X, y, groups, new):
@@ -63,7 +58,8 @@ def calibration_error(confidence, correct):
 
 
 def one_set(data, options):
-    tasks = [delayed(one_fold)(data, *fold, options) for repeat in fixed_folds(data) for fold in repeat]
+    repeats = fixed_folds(data, options.repeats)
+    tasks = [delayed(one_fold)(data, *fold, options) for repeat in repeats for fold in repeat]
     # Each repeat holds every specimen once, so pooling the repeats averages their balanced errors.
     found = pd.concat(Parallel(n_jobs=options.jobs)(tasks))
     row = {
@@ -80,9 +76,20 @@ def print_row(name, cells):
     print(f"| {name} | " + " | ".join(cells) + " |", flush=True)
 
 
+def print_table(names, options):
+    rows = []
+    for data in load_all(names):
+        rows.append(one_set(data, options))
+        if len(rows) == 1:
+            print_row("Set", rows[0])
+            print_row("---", ["---:"] * len(rows[0]))
+        print_row(data.name, (f"{value:.1f}" for value in rows[-1].values()))
+    print_row("**Mean**", (f"**{value:.1f}**" for value in pd.DataFrame(rows).mean()))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=SETS.split())
+    add_suite_arguments(parser)
     parser.add_argument("--no-baselines", dest="baselines", action="store_false")
     parser.add_argument("--approximate", action="store_true")
     parser.add_argument("--jobs", type=int, default=-1)
@@ -90,14 +97,9 @@ def main():
     if not SHARED.exists():
         print("Skipped: the fixed folds are in ../shared, which is absent.")
         return
-    rows = []
-    for data in load_all(options.sets):
-        rows.append(one_set(data, options))
-        if len(rows) == 1:
-            print_row("Set", rows[0])
-            print_row("---", ["---:"] * len(rows[0]))
-        print_row(data.name, (f"{value:.1f}" for value in rows[-1].values()))
-    print_row("**Mean**", (f"**{value:.1f}**" for value in pd.DataFrame(rows).mean()))
+    for title, names in chosen_suites(options).items():
+        print(f"\n{title}\n")
+        print_table(names, options)
 
 
 if __name__ == "__main__":
