@@ -16,7 +16,7 @@ from ._geometry.means import procrustes_mean as procrustes_mean
 from ._geometry.preshape import centroid_sizes as centroid_sizes
 from ._geometry.resistant import resistant_fit as resistant_fit
 from ._io.reading import read as read
-from ._io.writing import write as write
+from ._io.writers.landmarks import write as write
 from ._learning.classifier import ShapeClassifier as ShapeClassifier
 from ._learning.nearest_mean import ProcrustesNearestMean as ProcrustesNearestMean
 from ._learning.svc import ProcrustesSVC as ProcrustesSVC

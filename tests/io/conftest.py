@@ -1,6 +1,7 @@
 import pytest
 
-from shapelearn._io import text, wide
+from shapelearn._io import text
+from shapelearn._io.tables import wide
 
 
 @pytest.fixture

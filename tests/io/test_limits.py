@@ -7,7 +7,8 @@ import pytest
 from support import DATA
 
 from shapelearn._core.errors import InputError
-from shapelearn._io import read, read_index_table, text, workbooks, write
+from shapelearn._io import read, read_index_table, text, write
+from shapelearn._io.tables import workbooks
 
 WIDE = DATA / "formats" / "wide.csv"
 ENTITIES = '<!DOCTYPE x [<!ENTITY a "aaaaaaaaaa"><!ENTITY b "&a;&a;&a;&a;&a;&a;&a;&a;">]>'

@@ -6,7 +6,7 @@ from .numbers import is_number as is_number
 from .numbers import to_numbers as to_numbers
 from .reading import read as read
 from .reading import read_chunks as read_chunks
-from .table_output import table_to_csv as table_to_csv
-from .table_output import write_table as write_table
-from .writing import FORMATS as FORMATS
-from .writing import write as write
+from .writers.landmarks import FORMATS as FORMATS
+from .writers.landmarks import write as write
+from .writers.tables import table_to_csv as table_to_csv
+from .writers.tables import write_table as write_table

@@ -13,7 +13,7 @@ import numpy as np
 from shapelearn._core import InputError, PathLike, Specimens, counted, listed, warn
 from shapelearn._io.batch import Batch, cells_of, concatenate
 from shapelearn._io.coordinates import means_missing_by_minus_one, with_missing, with_y_axis
-from shapelearn._io.formats import parse
+from shapelearn._io.dispatch import parse
 from shapelearn._io.limits import too_sparse
 from shapelearn._io.names import are_automatic, in_landmark_order, landmark_order, reordered
 from shapelearn._io.options import Options

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from shapelearn._core import Array, InputError, PathLike
-from shapelearn._io.grid import counts_rows, open_grids
+from shapelearn._io.formats.nts import is_nts, read_matrix
 from shapelearn._io.limits import MAX_LANDMARKS, MAX_LOADED_BYTES, check_size
-from shapelearn._io.nts import is_nts, read_matrix
 from shapelearn._io.numbers import is_number, to_numbers
+from shapelearn._io.tables.grid import counts_rows, open_grids
 from shapelearn._io.text import first_text, place, read_text, reading_files
 
 _SLIDER_COLUMNS = ("before", "slide", "after")

@@ -13,10 +13,10 @@ from shapelearn._core import Array, InputError, PathLike, Specimens, listed, war
 from shapelearn._io.batch import Batch, cells_of, concatenate, text_table
 from shapelearn._io.coordinates import means_missing_by_minus_one, multiplied, with_missing, with_y_axis
 from shapelearn._io.folders import parse_source
-from shapelearn._io.ids import choose_naming
+from shapelearn._io.labels.ids import choose_naming
+from shapelearn._io.labels.selection import extractor, select
+from shapelearn._io.labels.sheets import plan_join
 from shapelearn._io.options import Options
-from shapelearn._io.selection import extractor, select
-from shapelearn._io.sheets import plan_join
 from shapelearn._io.text import reading_files
 
 _SPOOL_IN_MEMORY = 2**24

@@ -9,11 +9,11 @@ from itertools import chain, islice
 from pathlib import Path
 
 from shapelearn._core import InputError, warn
-from shapelearn._io.columns import id_rank
 from shapelearn._io.numbers import is_number, is_value
-from shapelearn._io.table_output import unguarded
+from shapelearn._io.tables.columns import id_rank
+from shapelearn._io.tables.workbooks import worksheets
 from shapelearn._io.text import Line, NoLandmarksError, excerpt, first_bytes, place, text_blocks
-from shapelearn._io.workbooks import worksheets
+from shapelearn._io.writers.tables import unguarded
 
 Row = tuple[int, list[str]]
 HEAD_ROWS = 60

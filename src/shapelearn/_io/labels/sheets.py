@@ -9,13 +9,21 @@ import numpy as np
 
 from shapelearn._core import InputError, Specimens, counted, find_column, listed, warn
 from shapelearn._io.batch import Batch, cells_of, concatenate, text_table
-from shapelearn._io.columns import column_position, coordinate_columns, id_rank
-from shapelearn._io.formats import parse, parser_for
-from shapelearn._io.grid import Grid, body, counts_rows, distinct_names, header_at, likely_header, open_grids
-from shapelearn._io.ids import Key, fingerprints, hashes, near_matches
+from shapelearn._io.dispatch import parse, parser_for
+from shapelearn._io.labels.ids import Key, fingerprints, hashes, near_matches
 from shapelearn._io.limits import MAX_LOADED_BYTES, check_size
 from shapelearn._io.options import Options
-from shapelearn._io.tables import read_table
+from shapelearn._io.tables.columns import column_position, coordinate_columns, id_rank
+from shapelearn._io.tables.grid import (
+    Grid,
+    body,
+    counts_rows,
+    distinct_names,
+    header_at,
+    likely_header,
+    open_grids,
+)
+from shapelearn._io.tables.layout import read_table
 from shapelearn._io.text import squeezed, stem
 
 Columns = dict[str, list[str]]

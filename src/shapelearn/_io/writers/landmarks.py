@@ -21,13 +21,13 @@ from shapelearn._core import (
     written_whole,
 )
 from shapelearn._io.batch import text_table
-from shapelearn._io.columns import LANDMARK_COLUMN, coordinate_columns, is_coordinate_name
-from shapelearn._io.morphologika import EMPTY_CELL, SECTION
+from shapelearn._io.formats.morphologika import EMPTY_CELL, SECTION
+from shapelearn._io.formats.nts import IDS_COMMENT, as_label
 from shapelearn._io.names import in_landmark_order
-from shapelearn._io.nts import IDS_COMMENT, as_label
 from shapelearn._io.options import Options
-from shapelearn._io.table_output import write_csv, write_xlsx
+from shapelearn._io.tables.columns import LANDMARK_COLUMN, coordinate_columns, is_coordinate_name
 from shapelearn._io.text import squeezed
+from shapelearn._io.writers.tables import write_csv, write_xlsx
 
 _BY_EXTENSION = {
     ".tps": "tps",

@@ -10,10 +10,10 @@ import numpy as np
 
 from shapelearn._core import Array, InputError
 from shapelearn._io.batch import Batch, batch_of
-from shapelearn._io.columns import coordinate_columns
 from shapelearn._io.limits import MAX_LANDMARKS, MAX_SPECIMENS
 from shapelearn._io.numbers import check_count, to_count, to_numbers
 from shapelearn._io.options import Options
+from shapelearn._io.tables.columns import coordinate_columns
 from shapelearn._io.text import Line, NoLandmarksError, filled_lines, place, read_text
 
 _COMMENTS = ('"', "'")

@@ -10,7 +10,9 @@ import numpy as np
 
 from shapelearn._core import InputError, listed, warn
 from shapelearn._io.batch import Batch, batch_of, concatenate
-from shapelearn._io.columns import (
+from shapelearn._io.numbers import is_number, is_value
+from shapelearn._io.options import Options
+from shapelearn._io.tables.columns import (
     LANDMARK_COLUMN,
     CoordinateColumns,
     bare_axes,
@@ -19,13 +21,11 @@ from shapelearn._io.columns import (
     id_rank,
     in_order,
 )
-from shapelearn._io.deeplabcut import read_deeplabcut
-from shapelearn._io.grid import Grid, counts_rows, filled, header_at, likely_header, open_grids
-from shapelearn._io.long import read_long
-from shapelearn._io.numbers import is_number, is_value
-from shapelearn._io.options import Options
+from shapelearn._io.tables.deeplabcut import read_deeplabcut
+from shapelearn._io.tables.grid import Grid, counts_rows, filled, header_at, likely_header, open_grids
+from shapelearn._io.tables.long import read_long
+from shapelearn._io.tables.wide import read_wide
 from shapelearn._io.text import NoLandmarksError, excerpt, place, squeezed
-from shapelearn._io.wide import read_wide
 
 
 def read_table(path: Path, options: Options) -> Iterable[Batch]:

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from shapelearn._core import InputError
 from shapelearn._io.batch import Batch
-from shapelearn._io.columns import column_position
-from shapelearn._io.ids import OWN_ID_COLUMN, Key
-from shapelearn._io.morphologika import read_morphologika
-from shapelearn._io.nts import is_nts, read_nts
+from shapelearn._io.formats.morphologika import read_morphologika
+from shapelearn._io.formats.nts import is_nts, read_nts
+from shapelearn._io.formats.point_lists import read_amira, read_ibug, read_idav, read_stereomorph
+from shapelearn._io.formats.slicer import read_fcsv, read_markups
+from shapelearn._io.formats.tps import read_tps
+from shapelearn._io.formats.xml_points import read_xml
+from shapelearn._io.labels.ids import OWN_ID_COLUMN, Key
 from shapelearn._io.options import Options
-from shapelearn._io.point_lists import read_amira, read_ibug, read_idav, read_stereomorph
-from shapelearn._io.slicer import read_fcsv, read_markups
-from shapelearn._io.tables import read_table
+from shapelearn._io.tables.columns import column_position
+from shapelearn._io.tables.layout import read_table
 from shapelearn._io.text import first_text
-from shapelearn._io.tps import read_tps
-from shapelearn._io.xml_formats import read_xml
 
 Parser = Callable[[Path, Options], Iterable[Batch]]
 

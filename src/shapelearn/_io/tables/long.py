@@ -9,14 +9,14 @@ import pandas as pd
 
 from shapelearn._core import Array, InputError, counted, warn
 from shapelearn._io.batch import Batch, batch_of, scattered, text_table
-from shapelearn._io.columns import LANDMARK_COLUMN, bare_axes, column_position, id_rank
-from shapelearn._io.grid import Grid, body, counts_rows, distinct_names
 from shapelearn._io.limits import MAX_LOADED_BYTES, check_size
 from shapelearn._io.names import in_landmark_order
 from shapelearn._io.numbers import is_number
 from shapelearn._io.options import Options
+from shapelearn._io.tables.columns import LANDMARK_COLUMN, bare_axes, column_position, id_rank
+from shapelearn._io.tables.grid import Grid, body, counts_rows, distinct_names
+from shapelearn._io.tables.wide import numbers_in
 from shapelearn._io.text import place, squeezed
-from shapelearn._io.wide import numbers_in
 
 _IMAGEJ_MEASURES = frozenset({"area", "mean", "min", "max", "stddev", "counter", "count", "ch", "xm", "ym"})
 

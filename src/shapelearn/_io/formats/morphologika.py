@@ -7,10 +7,10 @@ import numpy as np
 
 from shapelearn._core import Array, InputError, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
-from shapelearn._io.grid import distinct_names
 from shapelearn._io.limits import MAX_LANDMARKS, MAX_SPECIMENS
 from shapelearn._io.numbers import check_count, points_of, to_count, to_points
 from shapelearn._io.options import Options
+from shapelearn._io.tables.grid import distinct_names
 from shapelearn._io.text import Line, excerpt, place, read_text
 
 SECTION = re.compile(r"\[ *([a-zA-Z]+) *\]")

@@ -8,10 +8,10 @@ import numpy as np
 
 from shapelearn._core import Array, listed, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
-from shapelearn._io.columns import CoordinateColumns, column_position, id_rank
-from shapelearn._io.grid import TOTALS, Grid, Row, body, counts_rows, distinct_names, split_lines
 from shapelearn._io.numbers import is_number, plain_table, to_numbers, with_thousands_mark
 from shapelearn._io.options import Options
+from shapelearn._io.tables.columns import CoordinateColumns, column_position, id_rank
+from shapelearn._io.tables.grid import TOTALS, Grid, Row, body, counts_rows, distinct_names, split_lines
 from shapelearn._io.text import place, squeezed
 
 BLOCK_CELLS = 500_000

@@ -4,9 +4,9 @@ import numpy as np
 
 from shapelearn._core import InputError, listed, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
-from shapelearn._io.grid import Grid, body
+from shapelearn._io.tables.grid import Grid, body
+from shapelearn._io.tables.wide import numbers_in
 from shapelearn._io.text import place
-from shapelearn._io.wide import numbers_in
 
 
 def read_deeplabcut(grid: Grid, index: int) -> Batch:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from shapelearn._core import Array, InputError, Specimens, counted, find_column, listed, text_column, warn
-from shapelearn._io.ids import Key, near_matches
+from shapelearn._io.labels.ids import Key, near_matches
 from shapelearn._io.options import Options, as_texts
 
 _IMAGE = Key("image", stemmed=True)

@@ -1,0 +1,1 @@
+"""Readers of landmark formats other than tables, a module each."""

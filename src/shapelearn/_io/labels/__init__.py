@@ -1,0 +1,1 @@
+"""Ids, sheets of labels, and choosing specimens by them."""

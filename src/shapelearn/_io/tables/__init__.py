@@ -1,0 +1,1 @@
+"""Tables of coordinates: their cells, and finding their layout."""

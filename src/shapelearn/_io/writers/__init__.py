@@ -1,0 +1,1 @@
+"""Writing landmark files and tables."""
