@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapelearn._core import Array, InputError, check_landmarks, require_memory, row_blocks, threaded_map
+from shapelearn._geometry.harmonics import checked_spectra, pairwise_outlines
 from shapelearn._geometry.metric import check_reflection, metric_factor
 from shapelearn._geometry.preshape import as_complex, as_real, flat, mirrored, norms, preshapes
 from shapelearn._geometry.rotations import rotated_onto, rotations_by_svd
@@ -22,6 +23,7 @@ def procrustes_distances(
     metric: ArrayLike | None = None,
     kind: Literal["full", "partial", "geodesic"] = "full",
     reflect: bool = False,
+    outline: bool = False,
 ) -> Array:
     """Procrustes distances, not squared, between all pairs of specimens.
 
@@ -36,6 +38,11 @@ def procrustes_distances(
         With ρ the angle between two shapes: sin ρ, 2·sin(ρ/2) or ρ.
     reflect : bool
         Whether a shape may be mirrored to fit the other.
+    outline : bool
+        Whether the specimens are closed outlines in 2D, at equal steps as `read` gives them. The distance is
+        then the least over starting points, which may lie between points, and the direction of tracing does
+        not matter. Outlines of unequal lengths are resampled. A metric is then a weight for each harmonic,
+        in the order of `numpy.fft`, or their circulant matrix.
 
     Returns
     -------
@@ -49,8 +56,11 @@ def procrustes_distances(
     """
     if kind not in ("full", "partial", "geodesic"):
         raise InputError(f"kind must be 'full', 'partial' or 'geodesic', not {kind!r}.")
-    U, V = checked_preshapes(X, Y, metric, reflect=reflect)
-    distances = pairwise(U, V, root=True, reflect=reflect)
+    if outline:
+        distances = pairwise_outlines(*checked_spectra(X, Y, metric), reflect=reflect)
+        np.sqrt(distances, out=distances)
+    else:
+        distances = pairwise(*checked_preshapes(X, Y, metric, reflect=reflect), root=True, reflect=reflect)
     if kind != "full":
         np.arcsin(distances, out=distances)
     if kind == "partial":

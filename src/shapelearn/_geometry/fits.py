@@ -1,16 +1,25 @@
 """Moving one configuration onto another by least squares."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shapelearn._core import Array, InputError, check_landmarks
+from shapelearn._geometry.harmonics import fit_outlines_onto, harmonic_weights
 from shapelearn._geometry.metric import centring_weights, check_reflection, metric_factor
+from shapelearn._geometry.outlines import check_outlines
 from shapelearn._geometry.preshape import centred, norms, preshapes, transformed
 from shapelearn._geometry.rotations import best_rotations
 
 
 def procrustes_fit(
-    source: ArrayLike, target: ArrayLike, *, metric: ArrayLike | None = None, reflect: bool = False
+    source: ArrayLike,
+    target: ArrayLike,
+    *,
+    metric: ArrayLike | None = None,
+    reflect: bool = False,
+    outline: bool = False,
 ) -> Array:
     """Translate, rotate and scale the source to lie as close to the target as it can.
 
@@ -23,6 +32,9 @@ def procrustes_fit(
         its diagonal are then made to coincide.
     reflect : bool
         Whether the source may be mirrored.
+    outline : bool
+        As in `procrustes_distances`. The fitted source has the target's number of points, starting point and
+        direction, so that their points correspond.
 
     Returns
     -------
@@ -35,11 +47,21 @@ def procrustes_fit(
            [5., 7.],
            [3., 5.]])
     """
+    if outline:
+        return _outline_fit(source, target, metric, reflect)
     sources, goal = checked_source_and_target(source, target)
     factor = metric_factor(metric, *goal.shape)
     check_reflection(factor, reflect)
     fitted = fit_onto(sources, goal, factor, centring_weights(metric, *goal.shape), reflect=reflect)
     return fitted.reshape(np.shape(source))
+
+
+def _outline_fit(source: Any, target: ArrayLike, metric: ArrayLike | None, reflect: bool) -> Array:
+    goal = check_outlines([target], name="target")[0]
+    single = len(source) > 0 and np.ndim(source[0]) == 1
+    sources = check_outlines([source] if single else source, name="source", points=len(goal))
+    fitted = fit_outlines_onto(sources, goal, harmonic_weights(metric, len(goal)), reflect=reflect)
+    return np.asarray(fitted[0]) if single else fitted
 
 
 def checked_source_and_target(source: ArrayLike, target: ArrayLike) -> tuple[Array, Array]:

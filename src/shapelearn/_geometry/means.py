@@ -4,7 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapelearn._core import Array, check_landmarks, warn
+from shapelearn._geometry.harmonics import harmonic_weights, mean_spectrum, points_of, spectra
 from shapelearn._geometry.metric import check_reflection, metric_factor
+from shapelearn._geometry.outlines import check_outlines
 from shapelearn._geometry.preshape import as_complex, as_real, flat, norms, preshapes, transformed, unit
 from shapelearn._geometry.rotations import best_rotations, rotated_onto
 
@@ -14,7 +16,9 @@ _TIGHT = 0.85  # With a mean squared cosine above this, iteration from any speci
 _STARTS = 8
 
 
-def procrustes_mean(X: ArrayLike, *, metric: ArrayLike | None = None, reflect: bool = False) -> Array:
+def procrustes_mean(
+    X: ArrayLike, *, metric: ArrayLike | None = None, reflect: bool = False, outline: bool = False
+) -> Array:
     """The shape with the least sum of squared full Procrustes distances to the specimens.
 
     Parameters
@@ -24,6 +28,8 @@ def procrustes_mean(X: ArrayLike, *, metric: ArrayLike | None = None, reflect: b
         As in `procrustes_distances`. Landmarks that it ignores follow the others' superimposition.
     reflect : bool
         Whether specimens may be mirrored to fit the mean.
+    outline : bool
+        As in `procrustes_distances`. The mean runs anticlockwise, and starts where the first specimen does.
 
     Returns
     -------
@@ -36,6 +42,9 @@ def procrustes_mean(X: ArrayLike, *, metric: ArrayLike | None = None, reflect: b
     >>> procrustes_mean(squares)[0].round(3)
     array([0.354, 0.354])
     """
+    if outline:
+        C = spectra(check_outlines(X))
+        return points_of(mean_spectrum(C, harmonic_weights(metric, C.shape[1]), reflect=reflect))
     landmarks = check_landmarks(X)
     factor = metric_factor(metric, *landmarks.shape[1:])
     check_reflection(factor, reflect)

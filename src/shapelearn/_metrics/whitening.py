@@ -5,18 +5,23 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from shapelearn._core import Array, InputError, check_landmarks, encode, encode_labels
 from shapelearn._geometry import (
+    anticlockwise,
     as_complex,
     as_real,
+    check_outlines,
     class_means,
+    harmonic_metric,
     norms,
     preshapes,
     rotated_onto,
     tangent_vectors,
     unit,
 )
+from shapelearn._metrics.harmonics import whitening_weights
 from shapelearn._metrics.learner import MetricLearner
 from shapelearn._statistics import Shrunk, spectrum, with_digitising_noise
 
@@ -33,6 +38,9 @@ class WhiteningMetric(MetricLearner):
     ----------
     shrinkage : float
         λ, above 0 and at most 1. At 1 the metric is the plain one.
+    outline : bool
+        Whether the specimens are closed outlines, as in `procrustes_distances`. W is then the variance of
+        each harmonic, and Q the circulant matrix of a weight for each: ``np.fft.fft(metric_[:, 0]).real``.
 
     Attributes
     ----------
@@ -46,8 +54,9 @@ class WhiteningMetric(MetricLearner):
     (4, 4)
     """
 
-    def __init__(self, shrinkage: float = DEFAULT_SHRINKAGE) -> None:
+    def __init__(self, shrinkage: float = DEFAULT_SHRINKAGE, *, outline: bool = False) -> None:
         self.shrinkage = shrinkage
+        self.outline = outline
 
     def fit(self, X: ArrayLike, y: ArrayLike, individuals: ArrayLike | None = None) -> Self:
         """Learn Q from X (n, k, d) and labels y (n,).
@@ -56,12 +65,22 @@ class WhiteningMetric(MetricLearner):
         """
         if not (isinstance(self.shrinkage, Real) and 0 < self.shrinkage <= 1):
             raise InputError(f"shrinkage must be above 0 and at most 1, not {self.shrinkage!r}.")
-        U = preshapes(check_landmarks(X))
+        U = preshapes(check_outlines(X) if self.outline else check_landmarks(X))
         codes = encode_labels(y, len(U))[1]
         replicates = None if individuals is None else encode(individuals, len(U), "individuals")[1]
-        self.metric_ = metric_matrix(whitening_map(U, codes, replicates, self.shrinkage))
+        if self.outline:
+            self.metric_ = harmonic_metric(whitening_weights(U, codes, replicates, self.shrinkage))
+        else:
+            self.metric_ = metric_matrix(whitening_map(U, codes, replicates, self.shrinkage))
         self._dimensions = U.shape[2]
         return self
+
+    def transform(self, X: ArrayLike) -> Array:
+        """Configurations (n, k, d) whose ordinary Procrustes distances are those of X under Q."""
+        if self.outline:
+            check_is_fitted(self)
+            X = anticlockwise(check_outlines(X, points=len(self.metric_)))
+        return super().transform(X)
 
 
 def whitening_map(

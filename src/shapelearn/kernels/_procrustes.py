@@ -11,6 +11,7 @@ from shapelearn._core import Array, check_landmarks, require_memory, row_blocks
 from shapelearn._geometry import check_metric, mean_shape, metric_factor, pairwise, preshapes
 from shapelearn.kernels._checks import check_beta, check_choice, check_count, check_positive
 from shapelearn.kernels._euclidean import oriented_squared, tangent_squared, unoriented_squared
+from shapelearn.kernels._outlines import outline_kernel
 
 Kind = Literal["rbf", "polynomial", "power", "tangent", "oriented", "unoriented"]
 
@@ -27,6 +28,7 @@ def procrustes_kernel(
     gamma: float | None = None,
     degree: int = 1,
     beta: float = 1.0,
+    outline: bool = False,
 ) -> Array:
     """A kernel between all pairs of specimens, blind to position, rotation and size.
 
@@ -51,6 +53,9 @@ def procrustes_kernel(
     degree : int
     beta : float
         Above 0 and at most 2.
+    outline : bool
+        As in `procrustes_distances`. "rbf" or "polynomial" is then averaged over all starting points, which
+        keeps it positive definite, and scaled to a unit diagonal. The default γ is from up to 300 outlines.
 
     Returns
     -------
@@ -62,6 +67,8 @@ def procrustes_kernel(
     >>> procrustes_kernel(triangles, gamma=10)[0].round(3)
     array([1.   , 1.   , 0.472])
     """
+    if outline:
+        return outline_kernel(X, Y, metric, kind, gamma, degree)
     first = check_landmarks(X)
     training = first if Y is None else check_landmarks(Y, name="Y", like=first.shape[1:])
     kernel = _checked_kernel(training, metric, kind, gamma, degree, beta)
