@@ -11,32 +11,9 @@ import pytest
 from support import EXAMPLES, load, shared
 
 import shapelearn as sl
-from shapelearn._cli import main
 
 QUICK = ["--repeats", "1", "--no-compare"]
 GORILLAS = EXAMPLES / "gorilla.csv"
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    """Runs the command in a scratch folder, checks its status, and gives its output and its messages."""
-    monkeypatch.chdir(tmp_path)
-
-    def command(*arguments, status=0):
-        with pytest.raises(SystemExit) as ended:
-            main([*map(str, arguments)])
-        output, messages = capsys.readouterr()
-        assert ended.value.code == status, messages
-        return output, messages
-
-    return command
-
-
-@pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    path = tmp_path_factory.mktemp("model") / "gorillas.shapelearn"
-    sl.save_model(sl.ShapeClassifier().fit(*load("gorilla")), path)
-    return path
 
 
 def test_the_main_job(run, tmp_path):

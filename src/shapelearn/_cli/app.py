@@ -1,18 +1,27 @@
 """The commands together, and how they end."""
 
-import io
-import os
+import gc
+import signal
 import sys
+import threading
+import traceback
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Annotated
 
 import typer
 
 from shapelearn._cli import check, convert, demo, predict, train
-from shapelearn._cli.console import show_warning
+from shapelearn._cli.command import Command
+from shapelearn._cli.console import show_warning, tell
+from shapelearn._cli.streams import guarded_streams
 from shapelearn._core import DataWarning, InputError, spelling_flags
 from shapelearn._version import __version__
+
+_BAD_INPUT = 2
+_READER_LEFT = 1
+_REQUESTS_TO_STOP = ("SIGTERM", "SIGHUP", "SIGBREAK")  # No system has all three.
 
 app = typer.Typer(
     add_completion=False,
@@ -30,7 +39,7 @@ for _command in (
     convert.distances,
     demo.demo,
 ):
-    app.command()(_command)
+    app.command(cls=Command)(_command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -52,24 +61,69 @@ def _shapelearn(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    for stream in sys.stdout, sys.stderr:
-        if isinstance(stream, io.TextIOWrapper):
-            # A redirected table must not depend on the locale.
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    with guarded_streams() as output, _stopping_as_ctrl_c_does() as signals:
+        status = _run(arguments)
+        output.flush()
+        if signals:
+            status = 128 + signals[0]
+        elif output.reader_left:
+            status = status or _READER_LEFT
+        elif output.failure is not None and not status:
+            status = _fail(f"Standard output cannot be written: {output.failure.strerror}.")
+    sys.exit(status)
+
+
+def _run(arguments: Sequence[str] | None) -> int | str | None:
     try:
         with warnings.catch_warnings(), spelling_flags():
             warnings.simplefilter("always", DataWarning)
             warnings.showwarning = show_warning()
             app(arguments, prog_name="shapelearn")
+    except SystemExit as ended:
+        return ended.code
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
     except InputError as error:
-        _fail(str(error))
+        if isinstance(error.__cause__, OSError):
+            _drop_quietly(error.__cause__)
+        return _fail(str(error))
     except MemoryError:
-        _fail("Memory ran out. Use fewer specimens or landmarks, or --jobs 1.")
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python complains at exit.
-        sys.exit(1)
+        return _fail("Memory ran out. Use fewer specimens or landmarks, or --jobs 1.")
+    except OSError as error:
+        cause = error.strerror or error
+        return _fail(f"{error.filename}: {cause}." if error.filename else f"{cause}.")
+    return 0
 
 
-def _fail(message: str) -> None:
-    print(f"Error: {message}", file=sys.stderr)
-    sys.exit(2)
+@contextmanager
+def _stopping_as_ctrl_c_does() -> Iterator[list[int]]:
+    """So that scratch files are removed and workers end. Gives the signals that arrive."""
+    received: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # Another must not interrupt the cleaning up.
+            raise KeyboardInterrupt
+
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            for number in (getattr(signal, name) for name in _REQUESTS_TO_STOP if hasattr(signal, name)):
+                if signal.getsignal(number) is signal.SIG_DFL:  # Under nohup, say, it stays ignored.
+                    restore.callback(signal.signal, number, signal.signal(number, stop))
+        yield received
+
+
+def _drop_quietly(error: OSError) -> None:
+    """A library that is stopped halfway through a file tries to finish it when its objects are dropped."""
+    hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+    cause: BaseException | None = error
+    while cause is not None:
+        traceback.clear_frames(cause.__traceback__)
+        cause = cause.__context__
+    gc.collect()
+    sys.unraisablehook = hook
+
+
+def _fail(message: str) -> int:
+    tell(f"Error: {message}")
+    return _BAD_INPUT

@@ -5,11 +5,13 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from shapelearn._core import InputError
+from shapelearn._cli.streams import printable
+from shapelearn._core import InputError, is_input, protecting, writing
 
 
 def tell(message: object) -> None:
-    print(message, file=sys.stderr)
+    # A progress bar takes standard error over, and would obey the codes.
+    print(printable(str(message)), file=sys.stderr)
 
 
 def show_warning() -> Callable[..., None]:
@@ -26,20 +28,14 @@ def show_warning() -> Callable[..., None]:
 
 def check_output(output: Path, *inputs: Path | None, folder: bool = False) -> None:
     """Refuse, before the work, a place that cannot be written or that would overwrite an input."""
-    try:
+    with writing(output), protecting(filter(None, inputs)):
         existing = next(path for path in (output, *output.absolute().parents) if path.exists())
-    except OSError as error:
-        raise InputError(f"{output}: cannot be written: {error.strerror or error}.") from error
-    if existing == output and not folder and any(_is_in(output, path) for path in inputs if path):
-        raise InputError(
-            f"{output}: is an input, or an existing file in an input folder. Give another name with -o."
-        )
+        if not folder and is_input(output):
+            raise InputError(
+                f"{output}: is an input, or an existing file in an input folder. Give another name with -o."
+            )
     if existing.is_dir() != (folder or existing != output):
         kind = "folder" if existing.is_dir() else "file"
         raise InputError(f"{output}: cannot be written, because {existing} is a {kind}.")
     if not os.access(existing, os.W_OK):
         raise InputError(f"{output}: cannot be written: permission denied.")
-
-
-def _is_in(file: Path, place: Path) -> bool:
-    return place.exists() and any(place.samefile(path) for path in (file, *file.resolve().parents))

@@ -8,6 +8,9 @@ from .errors import warn as warn
 from .errors import within as within
 from .estimator import LandmarkEstimator as LandmarkEstimator
 from .files import PathLike as PathLike
+from .files import is_input as is_input
+from .files import protecting as protecting
+from .files import writing as writing
 from .files import written_whole as written_whole
 from .messages import Columns as Columns
 from .messages import Row as Row

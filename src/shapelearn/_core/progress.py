@@ -39,7 +39,8 @@ def _with_bar(iterable: Iterable[Item], total: int | None, description: str) -> 
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
-        console=Console(stderr=True),
+        # The command's standard error shows control codes as text, but a bar is drawn with them.
+        console=Console(file=getattr(sys.stderr, "verbatim", sys.stderr)),
         transient=True,
         redirect_stdout=False,
     )

@@ -16,8 +16,11 @@ from shapelearn._core.errors import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_OWN_CGROUPS = Path("/proc/self/cgroup")
+_CGROUP_ROOT = Path("/sys/fs/cgroup")
+_THREAD_VARIABLES = ("VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS")
 _reserved = ContextVar("threads", default=0)
+_held_to_one: list[None] = []  # An entry for each open `one_blas_thread`, in any thread.
 
 
 @cache
@@ -28,17 +31,28 @@ def _blas() -> Any:
 
 
 def allowed_threads() -> int:
-    return _reserved.get() or min((library.num_threads for library in _blas().lib_controllers), default=1)
+    if _reserved.get():
+        return _reserved.get()
+    if libraries := _blas().lib_controllers:
+        return int(min(library.num_threads for library in libraries))
+    # threadpoolctl cannot see Apple's Accelerate, so the limits that it would report are worked out here.
+    import joblib
+
+    stated = [os.environ.get(name, "") for name in _THREAD_VARIABLES]
+    limits = [int(text) for text in stated if text.isdecimal() and int(text) > 0]
+    return 1 if _held_to_one else int(min([joblib.cpu_count(), *limits]))
 
 
 @contextmanager
 def one_blas_thread(*, threads: int = 0) -> Iterator[None]:
     """`threaded_map` may still use so many threads, since its results do not depend on them."""
     token = _reserved.set(threads)
+    _held_to_one.append(None)
     try:
         with _blas().limit(limits=1):
             yield
     finally:
+        _held_to_one.pop()
         _reserved.reset(token)
 
 
@@ -59,22 +73,42 @@ def row_blocks(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-@cache
 def total_memory() -> float:
-    """Bytes that the machine, or its container, has; infinite where the system does not say."""
-    limits = [float("inf")]
-    with suppress(AttributeError, ValueError, OSError):
-        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    return min(limits)
+    """Bytes that the machine has, or fewer where a container, a cluster's job or `ulimit` allows fewer."""
+    import psutil
+
+    limits = [psutil.virtual_memory().total, *_cgroup_limits()]
+    if hasattr(psutil, "RLIMIT_AS"):
+        process = psutil.Process()
+        used = process.memory_info()
+        # Libraries and threads reserve much of these before any data are read.
+        for kind, taken in (psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data):
+            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                limits.append(max(0, limit - taken))
+    return float(min(limits))
+
+
+@cache
+def _cgroup_limits() -> list[int]:
+    """Those of this process's control group on Linux, and of the groups around it."""
+    groups, limits = {Path()}, []
+    with suppress(OSError, ValueError):
+        for line in _OWN_CGROUPS.read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if controllers in ("", "memory"):
+                group = Path(name.lstrip("/"))
+                groups |= {group, *group.parents}
+    for group in groups:
+        for file in group / "memory.max", "memory" / group / "memory.limit_in_bytes":
+            with suppress(OSError, ValueError):
+                limits.append(int((_CGROUP_ROOT / file).read_text()))
+    return limits
 
 
 def require_memory(size: float, purpose: str, remedy: str) -> None:
     """Refuse, before allocating, what cannot fit."""
-    if size > total_memory():
+    if size > (total := total_memory()):
         raise InputError(
             f"{purpose} needs {size / 1e9:,.1f} GB of memory, and this machine has "
-            f"{total_memory() / 1e9:,.1f} GB. {remedy}"
+            f"{total / 1e9:,.1f} GB. {remedy}"
         )
