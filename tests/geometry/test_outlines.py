@@ -119,11 +119,11 @@ def test_learnt_weights_discount_the_harmonics_that_vary_within_classes():
     weights = np.fft.fft(learner.metric_[:, 0]).real
     assert weights[12] < weights[[11, 13, -12]].min() / 5
 
-    def errors(D):
-        return np.sum(y[(D + np.eye(40)).argmin(axis=1)] != y)
+    def separation(D):
+        return D[y[:, None] != y].mean() / D[y[:, None] == y].mean()
 
     learnt = sl.procrustes_distances(X, metric=learner.metric_, outline=True)
-    assert errors(learnt) <= 1 < errors(sl.procrustes_distances(X, outline=True))
+    assert separation(learnt) > 1.2 * separation(sl.procrustes_distances(X, outline=True))
     np.testing.assert_allclose(sl.procrustes_distances(learner.transform(X), outline=True), learnt, atol=1e-7)
     np.testing.assert_allclose(harmonic_metric(weights), matrix_of(weights), atol=1e-12)
 
