@@ -1,5 +1,6 @@
 import pytest
 
+from shapelearn._core import spelling_flags
 from shapelearn._io import text
 from shapelearn._io.tables import wide
 
@@ -22,3 +23,10 @@ def small_blocks(monkeypatch):
     """Make a file of a hundred specimens take the paths that a file of a million takes."""
     monkeypatch.setattr(text, "BLOCK_CHARACTERS", 700)
     monkeypatch.setattr(wide, "BLOCK_CELLS", 200)
+
+
+@pytest.fixture(autouse=True)
+def flags():
+    """Messages name options as the command line does."""
+    with spelling_flags():
+        yield

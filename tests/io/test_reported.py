@@ -49,7 +49,7 @@ def test_keywords_inside_names():
 
 
 def test_outlines_only():
-    with pytest.warns(DataWarning, match="--curve-points N"):
+    with pytest.warns(DataWarning, match="--curve-points"):
         seeds = case("05")
     assert seeds.ids == ["seed_150", "seed_170"]
     assert [[curve.shape for curve in curves] for curves in seeds.curves] == [[(12, 2)]] * 2

@@ -8,6 +8,7 @@ import numpy as np
 
 from shapelearn._core import Array, InputError, Specimens, counted, warn
 from shapelearn._io.batch import Batch, blank_code
+from shapelearn._io.options import code_option
 
 _COMMON_CODES = (-1, -99, -999, -9999, 9999)
 
@@ -32,7 +33,8 @@ def means_missing_by_minus_one(batches: Iterable[Batch]) -> bool:
     for code, count in (+suspects).items():
         warn(
             f"{source}: every coordinate is {code} in {counted(count, 'landmark')}, read as a real position. "
-            f"If that marks a missing landmark, give --missing-code={code}; if not, --missing-code=none."
+            f"If that marks a missing landmark, give {code_option(code)}; "
+            f"if not, {code_option('none')}."
         )
     return bool(skipped) and not negatives
 

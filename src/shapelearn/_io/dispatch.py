@@ -59,7 +59,7 @@ def parse(path: Path, options: Options) -> Iterator[Batch]:
 def _named(batch: Batch, id_column: str) -> Batch:
     specimens = batch.specimens
     columns = ["id", *specimens.table.columns]
-    position = column_position(columns, id_column, "--id-column", specimens.source)
+    position = column_position(columns, id_column, "id_column", specimens.source)
     if not position:
         return batch
     ids = Key(columns[position], stemmed=columns[position] == "image").of(specimens)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapelearn._core import InputError, PathLike, Specimens, counted, listed, warn
+from shapelearn._core import InputError, PathLike, Specimens, counted, listed, option, warn
 from shapelearn._io.batch import Batch, cells_of, concatenate
 from shapelearn._io.coordinates import means_missing_by_minus_one, with_missing, with_y_axis
 from shapelearn._io.dispatch import parse
@@ -212,7 +212,7 @@ def _warn_of_mixtures(title: str, parts: list[Specimens], whole: Specimens) -> N
     if "up" in examples and "down" in examples:
         warn(
             f"{title}: y points up in {examples['up']} but down in {examples['down']}, so their shapes are "
-            "mirrored. --y-axis up reconciles them."
+            f"mirrored. {option('y_axis', 'up')} reconciles them."
         )
     if len(units := set(cells_of(whole.table, "scale_units")) - {""}) > 1:
         warn(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from shapelearn._core import InputError, PathLike
+from shapelearn._core import InputError, PathLike, flags_wanted, option
 from shapelearn._io.limits import MAX_LANDMARKS
 
 LAYOUTS = ("xyxy", "xxyy", "transposed")
@@ -17,6 +17,16 @@ def as_texts(values: object) -> set[str]:
     """One value or several."""
     several = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     return {unicodedata.normalize("NFC", str(value)).strip() for value in several}
+
+
+def quoted_option(argument: str, text: str) -> str:
+    """An option whose value is the user's own text, which may hold spaces."""
+    return option(argument, repr(text) if flags_wanted() else text)
+
+
+def code_option(code: int | str) -> str:
+    """With an equals sign, so that a negative number does not look like another flag."""
+    return option("missing_code", code).replace(" ", "=")
 
 
 @dataclass(frozen=True)
@@ -41,15 +51,17 @@ class Options:
             value = getattr(self, name)
             if value is not None and value not in allowed:
                 choices = " or ".join(map(str, allowed))
-                raise InputError(f"--{name.replace('_', '-')} must be {choices}, not {value!r}.")
+                raise InputError(f"{option(name)} must be {choices}, not {value!r}.")
         try:
             _ = self.code
         except ValueError:
             raise InputError(
-                f"--missing-code must be a number or 'none', not {self.missing_code!r}."
+                f"{option('missing_code')} must be a number or 'none', not {self.missing_code!r}."
             ) from None
         if self.landmark_count is not None and not 1 <= self.landmark_count <= MAX_LANDMARKS:
-            raise InputError(f"--landmark-count must be 1 to {MAX_LANDMARKS:,}, not {self.landmark_count}.")
+            raise InputError(
+                f"{option('landmark_count')} must be 1 to {MAX_LANDMARKS:,}, not {self.landmark_count}."
+            )
 
     @property
     def code(self) -> float | None:
@@ -70,7 +82,8 @@ class Options:
         if len(fitting) == 2:
             raise InputError(
                 f"{place}: {count} coordinates could be {count // 2} landmarks in 2D or {count // 3} in 3D, "
-                "and the file does not say which. Give --dimensions 2 or --dimensions 3."
+                "and the file does not say which. "
+                f"Give {option('dimensions', 2)} or {option('dimensions', 3)}."
             )
         if not fitting:
             raise InputError(

@@ -9,14 +9,14 @@ from typing import IO, Any, Literal
 
 import numpy as np
 
-from shapelearn._core import Array, InputError, PathLike, Specimens, listed, warn
+from shapelearn._core import Array, InputError, PathLike, Specimens, listed, option, warn
 from shapelearn._io.batch import Batch, cells_of, concatenate, text_table
 from shapelearn._io.coordinates import means_missing_by_minus_one, multiplied, with_missing, with_y_axis
 from shapelearn._io.folders import parse_source
 from shapelearn._io.labels.ids import choose_naming
 from shapelearn._io.labels.selection import extractor, select
 from shapelearn._io.labels.sheets import plan_join
-from shapelearn._io.options import Options
+from shapelearn._io.options import Options, quoted_option
 from shapelearn._io.text import reading_files
 
 _SPOOL_IN_MEMORY = 2**24
@@ -200,9 +200,9 @@ def _check_selected(
         for row, fault in batch.faults.items():
             if keep[row]:
                 others = sum(len(each.faults) for each in batches) - 1
+                more = f" There are faults in {others:,} more." if others else ""
                 raise InputError(
-                    f"{fault} Mend it, or leave it out with --exclude {part.ids[row]!r}."
-                    + f" There are faults in {others:,} more." * (others > 0)
+                    f"{fault} Mend it, or leave it out with {quoted_option('exclude', part.ids[row])}.{more}"
                 )
         has_points = has_points or not np.isnan(part.coordinates).any(axis=2).all()
         lacking = np.flatnonzero(keep if part.scales is None else keep & np.isnan(part.scales))
@@ -211,17 +211,23 @@ def _check_selected(
 
     _, landmarks, dimensions = part.coordinates.shape
     if options.dimensions not in (None, dimensions):
-        raise InputError(f"{part.source}: is {dimensions}D, but --dimensions is {options.dimensions}.")
+        raise InputError(
+            f"{part.source}: is {dimensions}D, but {option('dimensions', options.dimensions)} was given."
+        )
     if options.landmark_count not in (None, landmarks):
         raise InputError(
-            f"{part.source}: has {landmarks} landmarks, but --landmark-count is {options.landmark_count}."
+            f"{part.source}: has {landmarks} landmarks, "
+            f"but {option('landmark_count', options.landmark_count)} was given."
         )
     if not landmarks:
         if not any(batch.specimens.curves for batch in batches):
             raise InputError(f"{part.source}: holds no landmarks.")
-        warn(f"{part.source}: has no fixed landmarks, only curves; --curve-points N uses the traced points.")
+        warn(
+            f"{part.source}: has no fixed landmarks, only curves; "
+            f"{option('curve_points')} uses the traced points."
+        )
     elif not has_points:
-        hint = " If the z columns are empty, give --dimensions 2." if dimensions == 3 else ""
+        hint = f" If the z columns are empty, give {option('dimensions', 2)}." if dimensions == 3 else ""
         warn(f"{part.source}: every landmark lacks a coordinate, and so is missing.{hint}")
     if 0 < unscaled < total:
         warn(

@@ -1,22 +1,26 @@
 """From bytes to text, and from text to lines and names."""
 
-import codecs
 import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from shapelearn._core import InputError
 from shapelearn._io.limits import MAX_LINE_CHARACTERS, MAX_LOADED_BYTES, MAX_STREAMED_BYTES, check_size
 
 BLOCK_CHARACTERS = 2**21
 Line = tuple[int, str]
+# A file, or the name by which messages know data that are in memory.
+Origin = Path | str
+# Tried in this order, after any byte-order mark. The last takes the five bytes that cp1252 leaves undefined.
+_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 
 IMAGE_EXTENSIONS = r"jpe?g|png|tiff?|bmp|gif|webp|heic|nef|cr2|dng|ply|stl|obj|vt[kp]|nrrd|nii(\.gz)?|dcm"
 _EXTENSION = re.compile(
-    rf"\.({IMAGE_EXTENSIONS}|tps|nts|dta|fcsv|(mrk\.)?json|pts|pp|am|landmarkascii|txt|csv|tsv|xlsx|xml)$",
+    rf"\.({IMAGE_EXTENSIONS}|tps|nts|dta|rds|rda|rdata|fcsv|(mrk\.)?json|pts|pp|am|landmarkascii|txt|csv|tsv|xlsx|xml)$",
     re.IGNORECASE,
 )
 
@@ -34,14 +38,6 @@ def reading_files() -> Iterator[None]:
         raise InputError(f"{name}: cannot be read: {error.strerror or error}.") from error
 
 
-def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("shapelearn.cp1252", _as_cp1252)
-
-
 def tidied(text: str) -> str:
     """One spelling for text that looks the same: composed accents, plain spaces, no stray file marks."""
     text = unicodedata.normalize("NFC", text)
@@ -52,17 +48,33 @@ def first_bytes(path: Path) -> bytes:
     if not path.is_file():
         raise InputError(f"{path}: {'is not a regular file' if path.exists() else 'there is no such file'}.")
     with path.open("rb") as file:
-        return file.read(8)
+        return file.read(16)
 
 
-def _open_text(path: Path, newline: str | None = None) -> TextIO:
-    wide = first_bytes(path).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return path.open(encoding="utf-16" if wide else "utf-8-sig", errors="shapelearn.cp1252", newline=newline)
+def _open_text(path: Path, newline: str | None = None, *, only_start: bool = False) -> TextIO:
+    first_bytes(path)
+    with path.open("rb") as file:
+        # ASCII is the same in UTF-8 and cp1252, so the first block that holds anything else decides.
+        blocks = islice(_byte_blocks(file), 1 if only_start else None)
+        sample = next((block for block in blocks if not block.isascii()), None)
+    encoding: str | None = "utf-8"
+    if sample is not None:
+        from bs4.dammit import UnicodeDammit
+
+        encoding = UnicodeDammit(sample, user_encodings=_ENCODINGS).original_encoding
+    return path.open(encoding=encoding, errors="replace", newline=newline)
+
+
+def _byte_blocks(file: BinaryIO) -> Iterator[bytes]:
+    """Blocks that cut no character in two: whole lines, and an even number of bytes."""
+    while block := file.read(BLOCK_CHARACTERS):
+        block += file.readline(BLOCK_CHARACTERS)
+        yield block + b" " * (len(block) % 2)
 
 
 def first_text(path: Path) -> str:
     """Enough of the file to tell its format, with any first line whole."""
-    with _open_text(path) as file:
+    with _open_text(path, only_start=True) as file:
         return tidied(file.readline(MAX_LINE_CHARACTERS) + file.read(65_536))
 
 
@@ -76,8 +88,8 @@ def read_text(path: Path) -> str:
 
 def text_blocks(path: Path) -> Iterator[str]:
     """The file's text, a few megabytes of whole lines at a time, each ending in LF."""
+    check_size(path, MAX_STREAMED_BYTES)
     with _open_text(path) as file:
-        check_size(path, MAX_STREAMED_BYTES)
         while block := file.read(BLOCK_CHARACTERS):
             rest = file.readline(MAX_LINE_CHARACTERS)
             if len(rest) == MAX_LINE_CHARACTERS:
@@ -92,7 +104,8 @@ def filled_lines(text: str, comments: tuple[str, ...] = ()) -> list[Line]:
 
 
 def place(path: object, line: int | None = None, specimen: str | None = None) -> str:
-    return f"{path}{f', line {line}' if line else ''}{f', specimen {specimen!r}' if specimen else ''}"
+    unit = "line" if isinstance(path, Path) else "row"
+    return f"{path}{f', {unit} {line}' if line else ''}{f', specimen {specimen!r}' if specimen else ''}"
 
 
 def excerpt(text: object) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from shapelearn._core import Array, InputError, listed, warn
+from shapelearn._core import Array, InputError, listed, option, warn
 from shapelearn._io.batch import Batch, batch_of, blank_code
 from shapelearn._io.numbers import to_numbers
 from shapelearn._io.options import Options
@@ -90,7 +90,7 @@ def _chosen(path: Path, markups: list[dict[str, Any]], wanted: int | str | None)
         if str(wanted) == str(number) or (wanted == name and names.count(name) == 1):
             return markups[number - 1]
     choices = listed(f"{number} ({name})" for number, name in enumerate(names, 1))
-    raise InputError(f"{path}: holds {len(markups)} markups. Choose one with --markup: {choices}.")
+    raise InputError(f"{path}: holds {len(markups)} markups. Choose one with {option('markup')}: {choices}.")
 
 
 def _in_ras(path: Path, points: Array, names: list[str], system: str, options: Options) -> Batch:

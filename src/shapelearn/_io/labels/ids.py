@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from shapelearn._core import Array, Specimens, counted, listed, warn
+from shapelearn._core import Array, Specimens, counted, listed, option, warn
 from shapelearn._io.batch import Batch, cells_of
 from shapelearn._io.text import squeezed, stem
 
@@ -89,7 +89,7 @@ def choose_naming(batches: Iterable[Batch], chosen: bool, joined_by: Key | None)
     if repeated:
         warn(
             f"{source}: duplicate ids: {listed(repeated)}. "
-            "All are kept. If they are replicates, keep them together with --group id."
+            f"All are kept. If they are replicates, keep them together with {option('group', 'id')}."
         )
     elif absent := int((own == hash("")).sum()):
         warn(f"{source}: no id for {counted(absent, 'specimen')}; the image name or the position stands in.")

@@ -6,7 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapelearn._core import Array, InputError, Specimens, counted, find_column, listed, text_column, warn
+from shapelearn._core import (
+    Array,
+    InputError,
+    Specimens,
+    counted,
+    find_column,
+    listed,
+    option,
+    text_column,
+    warn,
+)
 from shapelearn._io.labels.ids import Key, near_matches
 from shapelearn._io.options import Options, as_texts
 
@@ -17,7 +27,7 @@ def extractor(
     column: str, pattern: str, parts: Callable[[], Iterator[Specimens]]
 ) -> Callable[[Specimens], Specimens]:
     """A step that adds a column, from the id or the image name, whichever the pattern fits more often."""
-    flag = f"--extract {column}={pattern}"
+    flag = f"{option('extract')} {column}={pattern}"
     try:
         compiled = re.compile(pattern)
     except re.error as error:
@@ -75,7 +85,7 @@ def select(parts: Callable[[], Iterator[Specimens]], options: Options) -> list[A
         near = near_matches(sorted(unknown), (name for part in parts() for name in part.ids))
         hint = f" Did you mean {near[0][1]!r}?" if near else ""
         raise InputError(
-            f"{source}: --exclude names no specimen: {listed(map(repr, sorted(unknown)))}.{hint}"
+            f"{source}: {option('exclude')} names no specimen: {listed(map(repr, sorted(unknown)))}.{hint}"
         )
     absent = [
         f"No specimen has {column}={value}; the values are {listed(map(repr, seen[column]), 20)}."

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapelearn._core import InputError, Specimens, counted, find_column, listed, warn
+from shapelearn._core import InputError, Specimens, counted, find_column, listed, option, warn
 from shapelearn._io.batch import Batch, cells_of, concatenate, text_table
 from shapelearn._io.dispatch import parse, parser_for
 from shapelearn._io.labels.ids import Key, fingerprints, hashes, near_matches
@@ -149,13 +149,13 @@ def _check_agreement(path: Path, table: Columns, column: str, rival: str) -> Non
     if column != rival and any(one and other and stem(one) != stem(other) for one, other in pairs):
         raise InputError(
             f"{path}: the columns {column!r} and {rival!r} both name specimens, but not the same ones. "
-            "Choose one with --sheet-id."
+            f"Choose one with {option('sheet_id')}."
         )
 
 
 def _id_candidates(path: Path, table: Columns, options: Options) -> list[str]:
     if options.sheet_id is not None:
-        return [list(table)[column_position(list(table), options.sheet_id, "--sheet-id", str(path))]]
+        return [list(table)[column_position(list(table), options.sheet_id, "sheet_id", str(path))]]
     # A column of numbers must be named as an id, or lead the table without merely counting its rows.
     return [
         name
@@ -172,14 +172,14 @@ def _no_match(path: Path, table: Columns, first: Batch, keys: list[Key], options
     if not own:
         return InputError(
             f"{source}: the specimens have no ids or image names by which to join {path}, and rows are never "
-            "joined by position. If a column names them, give --id-column."
+            f"joined by position. If a column names them, give {option('id_column')}."
         )
     column = max(_id_candidates(path, table, options) or table, key=id_rank, default="")
     names = table.get(column, [])
     return InputError(
         f"{path}: no row matches a specimen of {source}, which has ids such as {listed(map(repr, own[:3]))}. "
         f"The column {column!r} has {listed(map(repr, names[:3])) or 'no rows'}.{_suggestions(own, names)} "
-        "--sheet-id and --id-column choose the columns to join."
+        f"{option('sheet_id')} and {option('id_column')} choose the columns to join."
     )
 
 

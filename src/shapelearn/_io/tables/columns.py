@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from shapelearn._core import InputError, find_column, listed
+from shapelearn._core import InputError, find_column, listed, option
 from shapelearn._io.options import Options
 from shapelearn._io.text import natural_key, squeezed
 
@@ -64,7 +64,7 @@ def is_coordinate_name(name: str) -> bool:
     return spelt or bool(bare_axes([name]) or re.fullmatch("(raw|proc)coord[0-9]+", squeezed(name)))
 
 
-def column_position(header: list[str], name: str, flag: str, where: str) -> int:
+def column_position(header: list[str], name: str, argument: str, where: str) -> int:
     """The column that an option gives by name, or by position from 1."""
     found = find_column(header, str(name))
     if found is not None:
@@ -72,7 +72,7 @@ def column_position(header: list[str], name: str, flag: str, where: str) -> int:
     if str(name).isdecimal() and 1 <= int(name) <= len(header):
         return int(name) - 1
     raise InputError(
-        f"{where}: there is no column {name!r} for {flag}. The columns are: {listed(header, 20)}."
+        f"{where}: there is no column {name!r} for {option(argument)}. The columns are: {listed(header, 20)}."
     )
 
 
@@ -146,7 +146,7 @@ def _paired(header: list[str], options: Options, where: str) -> CoordinateColumn
     for key in chosen:
         for axis in axes:
             if (count := len(found[key].get(axis, []))) != 1:
-                hint = " If the landmarks are 2D, give --dimensions 2." if axis == "z" else ""
+                hint = f" If the landmarks are 2D, give {option('dimensions', 2)}." if axis == "z" else ""
                 raise InputError(
                     f"{where}: expected one {axis} column for landmark {spelt[key]}, found {count}.{hint}"
                 )
@@ -164,7 +164,7 @@ def _paired(header: list[str], options: Options, where: str) -> CoordinateColumn
         left_out = listed(header[found[key][axis][0]] for key in others for axis in "xy")
         columns.notes.append(
             f"the columns {left_out} were read as descriptors; "
-            f"--landmark-count {len(pairs)} would make them landmarks"
+            f"{option('landmark_count', len(pairs))} would make them landmarks"
         )
     return columns
 

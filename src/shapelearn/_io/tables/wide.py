@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from shapelearn._core import Array, listed, warn
+from shapelearn._core import Array, listed, option, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
 from shapelearn._io.numbers import is_number, plain_table, to_numbers, with_thousands_mark
 from shapelearn._io.options import Options
@@ -29,7 +29,10 @@ def read_wide(
     for cells, coordinates in _blocks(grid, start, header, positions, texts, id_position):
         ids = None if id_position is None else cells[id_position]
         if summaries := [name for name in ids or [] if name.lower() in _SUMMARIES]:
-            warn(f"{grid.path}: the row {listed(summaries)} was read as a specimen; --exclude leaves it out.")
+            warn(
+                f"{grid.path}: the row {listed(summaries)} was read as a specimen; "
+                f"{option('exclude')} leaves it out."
+            )
         table = text_table({names[position]: cells[position] for position in descriptors})
         batch = batch_of(grid.path, coordinates, ids, table=table, landmark_names=columns.names)
         batch.spare_ids = [names[position] for position in spare]
@@ -129,7 +132,7 @@ def _descriptors(
     if kept[:1] == [0] and header[0] in ("", "X", "Unnamed: 0", "...1") and counts_rows(sample[0]):
         kept = kept[1:]
     if options.id_column is not None:
-        chosen = column_position(header, options.id_column, "--id-column", str(grid.path))
+        chosen = column_position(header, options.id_column, "id_column", str(grid.path))
         return [p for p in kept if p != chosen or id_rank(header[p]) < 2], chosen, []
 
     named = sorted((p for p in kept if id_rank(header[p]) == 2), key=lambda p: squeezed(header[p]) != "id")

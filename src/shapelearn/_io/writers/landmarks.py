@@ -15,6 +15,7 @@ from shapelearn._core import (
     PathLike,
     Specimens,
     listed,
+    option,
     scale_status,
     text_column,
     warn,
@@ -24,10 +25,10 @@ from shapelearn._io.batch import text_table
 from shapelearn._io.formats.morphologika import EMPTY_CELL, SECTION
 from shapelearn._io.formats.nts import IDS_COMMENT, as_label
 from shapelearn._io.names import in_landmark_order
-from shapelearn._io.options import Options
+from shapelearn._io.options import Options, code_option
 from shapelearn._io.tables.columns import LANDMARK_COLUMN, coordinate_columns, is_coordinate_name
 from shapelearn._io.text import squeezed
-from shapelearn._io.writers.tables import write_csv, write_xlsx
+from shapelearn._io.writers.tables import write_table, write_xlsx
 
 _BY_EXTENSION = {
     ".tps": "tps",
@@ -74,13 +75,14 @@ def write(specimens: Specimens, path: PathLike, *, format: str | None = None) ->
         unknown = (
             f"the extension {suffix!r} names no format" if format is None else f"{format!r} is no format"
         )
-        raise InputError(f"{path}: {unknown}. --format takes one of {listed(FORMATS)}.")
+        raise InputError(f"{path}: {unknown}. {option('format')} takes one of {listed(FORMATS)}.")
     count, landmarks, _ = specimens.coordinates.shape
     if not count or np.isinf(specimens.coordinates).any():
         raise InputError(f"{path}: expected at least one specimen, and finite coordinates.")
     if not landmarks and kind != "tps":
         raise InputError(
-            f"{path}: only TPS holds curves without landmarks; --curve-points N uses the traced points."
+            f"{path}: only TPS holds curves without landmarks; "
+            f"{option('curve_points')} uses the traced points."
         )
 
     if kind in _TEXT_FORMATS:
@@ -88,7 +90,7 @@ def write(specimens: Specimens, path: PathLike, *, format: str | None = None) ->
             file.writelines(line + "\n" for line in _TEXT_FORMATS[kind](specimens, path))
     else:
         frame = (_long if kind == "long" else _wide)(specimens, path)
-        (write_xlsx if kind == "xlsx" or suffix == ".xlsx" else write_csv)(frame, path)
+        (write_xlsx if kind == "xlsx" else write_table)(frame, path)
     _warn_of_losses(specimens, path, kind)
 
 
@@ -104,7 +106,10 @@ def _warn_of_losses(specimens: Specimens, path: PathLike, kind: str) -> None:
     if lost := [name for name, has in present.items() if has and name not in _HOLDS[kind]]:
         warn(f"{path}: the format {kind} cannot hold the {' or the '.join(lost)}, which were left out.")
     if kind == "tps" and specimens.y_axis == "down":
-        warn(f"{path}: y points down in these data but up in TPS files; --y-axis up converts it.")
+        warn(
+            f"{path}: y points down in these data but up in TPS files; "
+            f"reading with {option('y_axis', 'up')} converts it."
+        )
 
 
 def _labels(specimens: Specimens) -> dict[str, list[str]]:
@@ -130,7 +135,7 @@ def _tps(specimens: Specimens, path: PathLike) -> Iterator[str]:
     X, curves = specimens.coordinates, specimens.curves or [[] for _ in specimens.ids]
     negative = X[(X < 0).any(axis=2)]
     if negative.size and (negative == -1).all():
-        warn(f"{path}: points at -1 will look missing in a TPS file; read it with --missing-code=none.")
+        warn(f"{path}: points at -1 will look missing in a TPS file; read it with {code_option('none')}.")
     # Among true negative values, -1 would not read back as missing.
     missing = "NA" if negative.size else "-1"
     scales = np.full(len(X), np.nan) if specimens.scales is None else specimens.scales

@@ -2,15 +2,18 @@
 
 import math
 import re
+import sys
+from collections.abc import Iterable
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import pandas as pd
 
 from shapelearn._core import InputError, PathLike, written_whole
 from shapelearn._io.limits import XLSX_COLUMNS, XLSX_ROWS
 
+_CELLS_AT_ONCE = 1_000_000
 # Leading apostrophes count as part of the pattern, so that the guard can always be undone.
 _FORMULA = re.compile(r"'*\s*[-+=@]")
 _SIGNED_NUMBER = re.compile(r"[-+]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
@@ -45,17 +48,33 @@ def table_to_csv(frame: pd.DataFrame, *, header: bool = True) -> str:
 
 def write_table(frame: pd.DataFrame, path: PathLike) -> None:
     """Write the table, without its index, as CSV, or as XLSX if the extension says so."""
-    (write_xlsx if Path(path).suffix.lower() == ".xlsx" else write_csv)(frame, path)
+    write_parts([frame], path)
 
 
-def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
-    rows = max(1, 1_000_000 // max(1, frame.shape[1]))
-    with (
-        written_whole(path) as scratch,
-        scratch.open("w", encoding="utf-8", errors="replace", newline="") as file,
-    ):
-        for start in range(0, max(1, len(frame)), rows):
-            file.write(table_to_csv(frame.iloc[start : start + rows], header=start == 0))
+def write_parts(parts: Iterable[pd.DataFrame], path: PathLike | None, *, decimals: int | None = None) -> None:
+    """A table that arrives in parts: to a file, whole or not at all, or as CSV to standard output.
+
+    Only a workbook is held in memory, and only CSV is rounded to `decimals`.
+    """
+    if path is None:
+        _write_csv(parts, sys.stdout, decimals)
+    elif Path(path).suffix.lower() == ".xlsx":
+        write_xlsx(pd.concat(parts), path)
+    else:
+        with (
+            written_whole(path) as scratch,
+            scratch.open("w", encoding="utf-8", errors="replace", newline="") as file,
+        ):
+            _write_csv(parts, file, decimals)
+
+
+def _write_csv(parts: Iterable[pd.DataFrame], file: TextIO, decimals: int | None) -> None:
+    for number, part in enumerate(parts):
+        rounded = part if decimals is None else part.round(decimals)
+        n_rows = max(1, _CELLS_AT_ONCE // max(1, part.shape[1]))
+        for start in range(0, max(1, len(part)), n_rows):
+            file.write(table_to_csv(rounded.iloc[start : start + n_rows], header=number == start == 0))
+    file.flush()
 
 
 def write_xlsx(frame: pd.DataFrame, path: PathLike) -> None:
