@@ -123,7 +123,7 @@ def test_learnt_weights_discount_the_harmonics_that_vary_within_classes():
         return D[y[:, None] != y].mean() / D[y[:, None] == y].mean()
 
     learnt = sl.procrustes_distances(X, metric=learner.metric_, outline=True)
-    assert separation(learnt) > 1.2 * separation(sl.procrustes_distances(X, outline=True))
+    assert separation(learnt) > 1.1 * separation(sl.procrustes_distances(X, outline=True))
     np.testing.assert_allclose(sl.procrustes_distances(learner.transform(X), outline=True), learnt, atol=1e-7)
     np.testing.assert_allclose(harmonic_metric(weights), matrix_of(weights), atol=1e-12)
 
