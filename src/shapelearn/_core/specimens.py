@@ -9,10 +9,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from shapelearn._core.errors import InputError
-from shapelearn._core.messages import listed, option
+from shapelearn._core.messages import counted, listed, option
+from shapelearn._core.notebook import notebook_html
 from shapelearn._core.types import Array
 
 ScaleStatus = Literal["scaled", "unscaled", "partial", "unstated"]
+
+_ROWS_SHOWN = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,8 +90,79 @@ class Specimens:
         count, landmarks, dimensions = self.coordinates.shape
         return f"<Specimens: {count} with {landmarks} landmarks in {dimensions}D, from {self.source}>"
 
-    def __getitem__(self, rows: ArrayLike | slice) -> Self:
+    def _repr_html_(self) -> str:
+        n_specimens, n_landmarks, n_dimensions = self.shape
+        points = counted(n_landmarks, "outline point" if self.outline else "landmark")
+        facts = [f"From {self.source}."]
+        if self.landmark_names:
+            facts.append(f"Landmarks: {listed(self.landmark_names)}.")
+        if n_damaged := np.isnan(self.coordinates).any(axis=(1, 2)).sum():
+            facts.append(f"Landmarks are missing in {counted(n_damaged, 'specimen')}.")
+        return notebook_html(
+            f"{counted(n_specimens, 'specimen')} with {points} in {n_dimensions}D",
+            " ".join(facts),
+            self[:_ROWS_SHOWN].to_frame().set_index("id"),
+            f"The first {_ROWS_SHOWN} are shown; to_frame() gives all." if n_specimens > _ROWS_SHOWN else "",
+        )
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of `coordinates`."""
+        return self.coordinates.shape
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """So that specimens serve wherever an array X does."""
+        return np.array(self.coordinates, dtype=dtype, copy=copy)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per specimen: `id`, the table's columns, then the coordinates. `read` takes it back.
+
+        Examples
+        --------
+        >>> Specimens([[[0, 0], [4, 0], [0, 3]]], ["a"], {"sex": ["f"]}).to_frame()
+          id sex   x1   y1   x2   y2   x3   y3
+        0  a   f  0.0  0.0  4.0  0.0  0.0  3.0
+        """
+        _, n_landmarks, n_dimensions = self.shape
+        names = coordinate_names(n_landmarks, n_dimensions, self.landmark_names)
+        values = pd.DataFrame(self.coordinates.reshape(len(self), len(names)), columns=names, copy=True)
+        table = self.table
+        if "id" in table and text_column(self, "id").tolist() == self.ids:
+            table = table.drop(columns="id")
+        table = table.rename(columns={name: f"{name}_value" for name in ["id", *names]})
+        return pd.concat([pd.DataFrame({"id": self.ids}), table, values], axis=1)
+
+    def join(self, *others: "Specimens") -> "Specimens":
+        """These specimens followed by others with the same landmarks. `first + second` does the same.
+
+        Landmarks are matched by name where both sets have names, and otherwise by position. The table has
+        the columns of all, empty where a set lacks one.
+
+        Raises
+        ------
+        InputError
+            If the sets differ in their landmarks, dimensions, views or direction of y.
+
+        Examples
+        --------
+        >>> old = Specimens([[[0, 0], [4, 0], [0, 3]]], ["a"], landmark_names=["base", "tip", "top"])
+        >>> new = Specimens([[[5, 0], [0, 0], [0, 2]]], ["b"], landmark_names=["tip", "base", "top"])
+        >>> old.join(new).to_frame()[["id", "tip_x"]]
+          id  tip_x
+        0  a    4.0
+        1  b    5.0
+        """
+        from shapelearn._core.joining import joined  # It builds on this module.
+
+        return joined([self, *others])
+
+    def __add__(self, other: "Specimens") -> "Specimens":
+        return self.join(other) if isinstance(other, Specimens) else NotImplemented
+
+    def __getitem__(self, rows: Any) -> Self:
         """Select specimens by position, slice or boolean mask."""
+        if isinstance(rows, tuple) and len(rows) == 2 and rows[1] is Ellipsis:  # As scikit-learn asks.
+            rows = rows[0]
         chosen = np.atleast_1d(np.arange(len(self))[rows if isinstance(rows, slice) else _as_index(rows)])
         return replace(
             self,
@@ -103,6 +177,14 @@ class Specimens:
 def _as_index(rows: ArrayLike) -> Array:
     index = np.asarray(rows)
     return index if index.size else index.astype(int)
+
+
+def coordinate_names(n_landmarks: int, n_dimensions: int, names: Sequence[str] | None = None) -> list[str]:
+    """nose_x, nose_y, ... for landmarks with distinct names, and otherwise x1, y1, ..."""
+    axes = "xyz"[:n_dimensions]
+    if names and len(set(names) - {""}) == n_landmarks:
+        return [f"{name}_{axis}" for name in names for axis in axes]
+    return [f"{axis}{number}" for number in range(1, n_landmarks + 1) for axis in axes]
 
 
 def scale_status(specimens: Specimens) -> ScaleStatus:
