@@ -7,6 +7,7 @@ from .errors import refusal as refusal
 from .errors import warn as warn
 from .errors import within as within
 from .estimator import LandmarkEstimator as LandmarkEstimator
+from .estimator import LandmarkTransformer as LandmarkTransformer
 from .files import PathLike as PathLike
 from .files import is_input as is_input
 from .files import protecting as protecting

@@ -2,20 +2,21 @@
 
 from typing import Literal, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import TransformerMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from shapelearn._core import Array, InputError, LandmarkEstimator, check_landmarks
+from shapelearn._core import Array, InputError, LandmarkTransformer, check_landmarks
 from shapelearn._geometry.fits import fit_onto
 from shapelearn._geometry.means import mean_shape
 from shapelearn._geometry.metric import centring_weights, check_reflection, metric_factor
-from shapelearn._geometry.preshape import flat, preshapes
+from shapelearn._geometry.preshape import flat, preshapes, unit, untransformed
 from shapelearn._geometry.rotations import rotated_onto
-from shapelearn._geometry.tangent import tangent_vectors
+from shapelearn._geometry.tangent import from_tangent, tangent_vectors
 
 
-class GeneralizedProcrustes(TransformerMixin, LandmarkEstimator):
+class GeneralizedProcrustes(LandmarkTransformer):
     """Superimpose specimens on the full Procrustes mean of the training specimens.
 
     Parameters
@@ -72,3 +73,28 @@ class GeneralizedProcrustes(TransformerMixin, LandmarkEstimator):
             return rotated_onto(preshapes(landmarks), self.mean_, reflect=self.reflect)[0]
         weights = centring_weights(self.metric, *self.mean_.shape)
         return fit_onto(landmarks, self.mean_, self._factor, weights, reflect=self.reflect)
+
+    @available_if(lambda self: self.output == "tangent")
+    def inverse_transform(self, X: ArrayLike) -> Array:
+        """The shapes (n, k, d) at tangent coordinates X: centred, at unit size, and facing as the mean does.
+
+        What a metric gives no weight cannot be recovered.
+        """
+        check_is_fitted(self)
+        pole, vectors = preshapes(self.mean_, self._factor), np.asarray(X, dtype=float)
+        if vectors.ndim != 2 or vectors.shape[1] != pole.size:
+            raise InputError(f"X: expected rows of {pole.size} tangent coordinates, found {vectors.shape}.")
+        return unit(untransformed(from_tangent(vectors.reshape(-1, *pole.shape), pole), self._factor))
+
+    def _is_flat(self) -> bool:
+        return self.output == "tangent"
+
+    def _input_shape(self) -> tuple[int, int]:
+        n_landmarks, n_dimensions = self.mean_.shape
+        return n_landmarks, n_dimensions
+
+    def _output_names(self, names: Array) -> Array:
+        if self._factor is None or not self._is_flat():
+            return names
+        # A metric mixes the landmarks.
+        return np.array([f"tangent{index}" for index in range(len(self._factor) * names.shape[1])], object)

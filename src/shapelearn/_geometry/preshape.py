@@ -63,6 +63,11 @@ def transformed(X: Array, factor: Array | None) -> Array:
     return np.ascontiguousarray(np.tensordot(X, factor, axes=(-2, 1)).swapaxes(-1, -2))
 
 
+def untransformed(X: Array, factor: Array | None) -> Array:
+    """The smallest configurations that `transformed` takes to X."""
+    return X if factor is None else transformed(X, np.linalg.pinv(factor, rtol=1e-10))
+
+
 def preshapes(X: Array, factor: Array | None = None) -> Array:
     """Centred configurations of unit size; under a metric, their images under its factor, at unit size."""
     plain = centred(X)

@@ -1,6 +1,9 @@
 """Tangent coordinates."""
 
-from shapelearn._core import Array
+import numpy as np
+
+from shapelearn._core import Array, Row, refusal
+from shapelearn._geometry.preshape import norms
 from shapelearn._geometry.rotations import rotated_onto
 
 
@@ -12,3 +15,11 @@ def tangent_vectors(U: Array, pole: Array, *, reflect: bool = False) -> Array:
     turned, cosines = rotated_onto(U, pole, reflect=reflect)
     turned -= cosines[:, None, None] * pole
     return turned
+
+
+def from_tangent(vectors: Array, pole: Array) -> Array:
+    """The preshapes (n, k, d) whose `tangent_vectors` these are."""
+    lengths = norms(vectors)
+    for row in np.flatnonzero(~(lengths <= 1 + 1e-12)):
+        raise refusal(Row(row), f" is {lengths[row]:.3g} from the mean, but no shape lies further than 1.")
+    return np.asarray(vectors + np.sqrt(np.maximum(0, 1 - lengths**2))[:, None, None] * pole)

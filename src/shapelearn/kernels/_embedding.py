@@ -4,7 +4,7 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,7 +16,7 @@ from shapelearn.kernels._diagnosis import diagnose_kernel, tested_matrix, zero_l
 Indefinite = Literal["refuse", "signed", "clip", "flip", "shift"]
 
 
-class KernelEmbedding(TransformerMixin, BaseEstimator):
+class KernelEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Kernel PCA of any symmetric matrix, and the pseudo-Euclidean embedding of an indefinite one.
 
     With all components, the coordinates Z give back the centred kernel as `Z * signs_ @ Z.T`, or the
@@ -95,6 +95,10 @@ class KernelEmbedding(TransformerMixin, BaseEstimator):
     @property
     def signs_(self) -> Array:
         return np.asarray(np.sign(self.eigenvalues_))
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.eigenvalues_)
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> Array:
         """Fit, and give the training items' coordinates."""

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from shapelearn._core import Array, LandmarkEstimator, check_landmarks
@@ -12,7 +12,7 @@ from shapelearn.kernels._embedding import Indefinite, KernelEmbedding
 from shapelearn.kernels._procrustes import Kind, fit_kernel
 
 
-class ProcrustesKernelPCA(TransformerMixin, LandmarkEstimator):
+class ProcrustesKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkEstimator):
     """Kernel PCA of shapes, under any metric.
 
     Under a metric that was learnt from the same specimens' labels, the classes separate even where they do
@@ -75,9 +75,14 @@ class ProcrustesKernelPCA(TransformerMixin, LandmarkEstimator):
             degree=self.degree,
             beta=self.beta,
         )
-        self.embedder_ = KernelEmbedding(self.n_components, indefinite=self.indefinite).fit(K)
+        embedder = KernelEmbedding(self.n_components, indefinite=self.indefinite)
+        self.embedder_ = embedder.set_output(transform="default").fit(K)
         self.kernel_, self.specimens_ = kernel, landmarks.copy()
         return self
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.embedder_.eigenvalues_)
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> Array:
         """Fit, and give the training specimens' coordinates, of shape (n, components)."""
