@@ -1,6 +1,7 @@
 """Closed outlines for the tests."""
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 
 def as_points(z):
@@ -35,3 +36,9 @@ def two_kinds(per_class=15, points=48, seed=0):
         [blobs(per_class, points, seed=seed + lobes, noise=0.02, lobes=lobes) for lobes in (6, 7)]
     )
     return scrambled(X, seed), np.repeat(["six", "seven"], per_class)
+
+
+def silhouette(points, ink=0, paper=255):
+    image = Image.new("L", (220, 200), paper)
+    ImageDraw.Draw(image).polygon([tuple(point) for point in np.rint(points)], fill=ink)
+    return image

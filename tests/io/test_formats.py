@@ -123,7 +123,7 @@ def test_faults_are_named(saved, name, old, new, message):
 def test_files_that_are_no_data(saved, tmp_path):
     for path, message in [
         (saved(b"PK\x03\x04 cut short", "cut.xlsx"), "not a readable XLSX"),
-        (saved(b"\x89PNG\r\n\x1a\n\0\0", "image.png"), "binary"),
+        (saved(b"\x89HDF\r\n\x1a\n\0\0", "scan.dat"), "binary"),
         (saved('{"markups":' + "[" * 100_000, "deep.json"), "not valid JSON"),
         (tmp_path / "absent.tps", "no such file"),
     ]:

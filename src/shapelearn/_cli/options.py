@@ -85,6 +85,9 @@ def reading(
     y_axis: Annotated[
         Literal["up", "down"] | None, Option(help="Negate y in formats where it points the other way.")
     ] = None,
+    outline: Annotated[
+        bool, Option("--outline", help="The specimens are closed outlines, or images of one silhouette each.")
+    ] = False,
 ) -> Keywords:
     """The keywords of `read`."""
     selected: dict[str, list[str]] = {}
@@ -103,6 +106,7 @@ def reading(
         "missing_code": missing_code,
         "markup": int(markup) if markup and markup.isdecimal() else markup,
         "y_axis": y_axis,
+        "outline": outline,
     }
 
 

@@ -29,6 +29,7 @@ from .resources import require_memory as require_memory
 from .resources import row_blocks as row_blocks
 from .resources import threaded_map as threaded_map
 from .resources import total_memory as total_memory
+from .specimens import UNTRACED_COLUMN as UNTRACED_COLUMN
 from .specimens import ScaleStatus as ScaleStatus
 from .specimens import Specimens as Specimens
 from .specimens import as_text as as_text

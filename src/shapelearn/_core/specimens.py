@@ -14,6 +14,7 @@ from shapelearn._core.notebook import notebook_html
 from shapelearn._core.types import Array
 
 ScaleStatus = Literal["scaled", "unscaled", "partial", "unstated"]
+UNTRACED_COLUMN = "no_outline"  # Why a specimen has none, as the end of a sentence about it.
 
 _ROWS_SHOWN = 5
 
@@ -47,7 +48,8 @@ class Specimens:
         The landmarks of each file, where several views were joined.
     part_names : list of str, or None
     outline : bool
-        Whether each specimen is a closed outline, whose points are not landmarks.
+        Whether each specimen is a closed outline, whose points are not landmarks. Its one curve is then the
+        trace from which they were resampled.
     """
 
     coordinates: Array
@@ -88,6 +90,8 @@ class Specimens:
 
     def __repr__(self) -> str:
         count, landmarks, dimensions = self.coordinates.shape
+        if self.outline:
+            return f"<Specimens: {count} outlines of {landmarks} points, from {self.source}>"
         return f"<Specimens: {count} with {landmarks} landmarks in {dimensions}D, from {self.source}>"
 
     def _repr_html_(self) -> str:

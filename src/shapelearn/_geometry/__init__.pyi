@@ -33,10 +33,12 @@ from .means import mean_preshape as mean_preshape
 from .means import mean_shape as mean_shape
 from .metric import check_metric as check_metric
 from .metric import metric_factor as metric_factor
+from .outlines import OUTLINE_POINTS as OUTLINE_POINTS
 from .outlines import anticlockwise as anticlockwise
 from .outlines import check_outlines as check_outlines
 from .outlines import resampled_outlines as resampled_outlines
 from .outlines import signed_areas as signed_areas
+from .outlines import trace_fault as trace_fault
 from .preshape import SAME_SIZE as SAME_SIZE
 from .preshape import as_complex as as_complex
 from .preshape import as_real as as_real

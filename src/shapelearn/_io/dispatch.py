@@ -15,9 +15,13 @@ from shapelearn._io.formats.tps import read_tps
 from shapelearn._io.formats.xml_points import read_xml
 from shapelearn._io.labels.ids import OWN_ID_COLUMN, Key
 from shapelearn._io.options import Options
+from shapelearn._io.outlines.chain_codes import is_chain_code, read_chain_codes
+from shapelearn._io.outlines.images import is_image
+from shapelearn._io.outlines.silhouettes import read_silhouette
+from shapelearn._io.outlines.traces import as_traces
 from shapelearn._io.tables.columns import column_position
 from shapelearn._io.tables.layout import read_table
-from shapelearn._io.text import first_text
+from shapelearn._io.text import first_bytes, first_text
 
 Parser = Callable[[Path, Options], Iterable[Batch]]
 
@@ -35,6 +39,8 @@ _SIGNATURES: list[tuple[str, Parser]] = [
 
 
 def parser_for(path: Path) -> Parser:
+    if is_image(path, first_bytes(path)):
+        return read_silhouette
     head = first_text(path).lstrip()
     if head.startswith("PK\x03\x04"):
         return read_table
@@ -42,6 +48,8 @@ def parser_for(path: Path) -> Parser:
         found = re.search(signature, head, re.IGNORECASE | re.MULTILINE)
         if found and head.count('"', 0, found.start()) % 2 == 0:  # Not a line inside a quoted cell.
             return parser
+    if is_chain_code(path, head):
+        return read_chain_codes
     return read_nts if is_nts(path, head) else read_table
 
 
@@ -50,6 +58,8 @@ def parse(path: Path, options: Options) -> Iterator[Batch]:
     count = 0
     for batch in parser(path, options):
         count += len(batch.specimens)
+        if options.outline:
+            batch = as_traces(batch, options.code)
         # Tables need the id column to find their layout, and have used it already.
         yield batch if options.id_column is None or parser is read_table else _named(batch, options.id_column)
     if not count:

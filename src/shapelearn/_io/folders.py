@@ -10,13 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from shapelearn._core import InputError, PathLike, Specimens, counted, listed, option, warn
+from shapelearn._core import InputError, PathLike, Specimens, counted, listed, option, track, warn
 from shapelearn._io.batch import Batch, cells_of, concatenate
 from shapelearn._io.coordinates import means_missing_by_minus_one, with_missing, with_y_axis
 from shapelearn._io.dispatch import parse
 from shapelearn._io.limits import too_sparse
 from shapelearn._io.names import are_automatic, in_landmark_order, landmark_order, reordered
 from shapelearn._io.options import Options
+from shapelearn._io.outlines.images import has_image_name
+from shapelearn._io.outlines.traces import outline_hint
 from shapelearn._io.text import IMAGE_EXTENSIONS, NoLandmarksError, natural_key, stem, tidied
 
 _NEVER_LANDMARKS = re.compile(
@@ -48,6 +50,14 @@ def parse_source(source: PathLike | Iterable[PathLike], options: Options) -> Ite
             if file.path in given:
                 raise
             skipped.append(file.path.name)
+    # Beside a file of points, images are only the photographs on which they were digitised.
+    if not batches and (files := _files(given, options, images=True)):
+        if not options.outline:
+            raise InputError(
+                f"{title}: holds no landmark files, but {counted(len(files), 'image')}. "
+                f"To trace their silhouettes, give {option('outline', True)}."
+            )
+        batches = [_parse_file(file, options) for file in track(files, len(files), "Tracing silhouettes")]
     if not batches:
         raise InputError(f"{title}: holds no landmark files{f', only {listed(skipped)}' if skipped else ''}.")
     if skipped:
@@ -71,11 +81,13 @@ def _bare_name(path: Path) -> str:
     return tidied(path.stem) if bare == path.name else bare
 
 
-def _files(given: list[Path], options: Options) -> list[_File]:
+def _files(given: list[Path], options: Options, *, images: bool = False) -> list[_File]:
     sheet = None if options.sheet is None else Path(options.sheet).resolve()
     paths = []
     for path in given:
-        paths += [file for file in _walk(path) if file.resolve() != sheet] if path.is_dir() else [path]
+        paths += (
+            [file for file in _walk(path, images) if file.resolve() != sheet] if path.is_dir() else [path]
+        )
     parents = [Path(os.path.normpath(path.absolute().parent)) for path in paths]
     top = given[0].absolute() if len(given) == 1 else os.path.commonpath(parents or [Path()])
     folders = [Path(os.path.relpath(parent, top)).as_posix() for parent in parents]
@@ -93,7 +105,7 @@ def _files(given: list[Path], options: Options) -> list[_File]:
     return files
 
 
-def _walk(top: Path) -> list[Path]:
+def _walk(top: Path, images: bool) -> list[Path]:
     def fail(error: OSError) -> None:
         raise error
 
@@ -105,8 +117,13 @@ def _walk(top: Path) -> list[Path]:
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        found += [Path(folder, name) for name in names if not _NEVER_LANDMARKS.search(name)]
+        paths = [Path(folder, name) for name in names]
+        found += [path for path in paths if (has_image_name(path) if images else _may_hold_points(path))]
     return sorted(found, key=lambda path: ([natural_key(part) for part in path.parts], path))
+
+
+def _may_hold_points(path: Path) -> bool:
+    return not _NEVER_LANDMARKS.search(path.name)
 
 
 def _parse_file(file: _File, options: Options) -> Batch:
@@ -141,7 +158,7 @@ def _joined(title: str, files: list[_File], batches: list[Batch], options: Optio
         if (found := part.coordinates.shape[1:]) != shape:
             fault = (
                 f"{part.source}: has {counted(found[0], 'landmark')} in {found[1]}D, but {shape[0]} in "
-                f"{shape[1]}D were expected, as in {model.source}."
+                f"{shape[1]}D were expected, as in {model.source}.{outline_hint([found[0], shape[0]])}"
             )
             if too_sparse(len(part) * shape[0], len(part) * found[0]) and len(part) > 1:
                 raise InputError(fault)

@@ -45,6 +45,7 @@ class Options:
     missing_code: float | str | None = None
     markup: int | str | None = None
     y_axis: Literal["up", "down"] | None = None
+    outline: bool = False
 
     def __post_init__(self) -> None:
         for name, allowed in ("dimensions", (2, 3)), ("layout", LAYOUTS), ("y_axis", ("up", "down")):

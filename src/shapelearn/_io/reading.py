@@ -17,6 +17,7 @@ from shapelearn._io.labels.ids import choose_naming
 from shapelearn._io.labels.selection import extractor, select
 from shapelearn._io.labels.sheets import plan_join
 from shapelearn._io.options import Options, quoted_option
+from shapelearn._io.outlines.traces import as_resampled, report_untraced
 from shapelearn._io.text import reading_files
 
 _SPOOL_IN_MEMORY = 2**24
@@ -37,6 +38,7 @@ def read(
     missing_code: float | str | None = None,
     markup: int | str | None = None,
     y_axis: Literal["up", "down"] | None = None,
+    outline: bool = False,
 ) -> Specimens:
     """Read landmarks from a file, a folder or a list of files, telling the format from the content.
 
@@ -69,6 +71,10 @@ def read(
         Which of several lists in a 3D Slicer JSON file to read: its number from 1, or its name.
     y_axis : {"up", "down"}, optional
         Negate y in files whose format has it pointing the other way.
+    outline : bool
+        Whether each specimen is a closed outline: any number of points, a chain code, or an image of one
+        silhouette. Each is resampled to 128 points at equal steps, anticlockwise. One that gives no outline
+        is named in a warning, and is all NaN.
 
     Returns
     -------
@@ -104,6 +110,7 @@ def read(
         missing_code=missing_code,
         markup=markup,
         y_axis=y_axis,
+        outline=outline,
     )
     with reading_files():
         return concatenate(list(_finished(list(parse_source(source, options)), options)))
@@ -173,6 +180,8 @@ def _finished(batches: Iterable[Batch], options: Options) -> Iterator[Specimens]
         steps.append(extractor(column, pattern, labelled))
     masks = select(labelled, options)
     scaled = _check_selected(batches, labelled(), masks, options)
+    if options.outline:
+        report_untraced(part[keep] for part, keep in zip(labelled(), masks, strict=True))
     code = options.code
     if code is None and means_missing_by_minus_one(batches):
         code = -1
@@ -187,7 +196,7 @@ def _finished(batches: Iterable[Batch], options: Options) -> Iterator[Specimens]
                 part = (
                     multiplied(part, part.scales[:, None]) if scaled else replace(part, scales_applied=False)
                 )
-            yield part
+            yield as_resampled(part) if options.outline else part
 
 
 def _check_selected(
@@ -214,19 +223,19 @@ def _check_selected(
         raise InputError(
             f"{part.source}: is {dimensions}D, but {option('dimensions', options.dimensions)} was given."
         )
-    if options.landmark_count not in (None, landmarks):
+    if options.landmark_count not in (None, landmarks) and not options.outline:
         raise InputError(
             f"{part.source}: has {landmarks} landmarks, "
             f"but {option('landmark_count', options.landmark_count)} was given."
         )
-    if not landmarks:
+    if not landmarks and not options.outline:
         if not any(batch.specimens.curves for batch in batches):
             raise InputError(f"{part.source}: holds no landmarks.")
         warn(
             f"{part.source}: has no fixed landmarks, only curves; "
-            f"{option('curve_points')} uses the traced points."
+            f"{option('curve_points')} uses the traced points, and {option('outline', True)} closed outlines."
         )
-    elif not has_points:
+    elif landmarks and not has_points:
         hint = f" If the z columns are empty, give {option('dimensions', 2)}." if dimensions == 3 else ""
         warn(f"{part.source}: every landmark lacks a coordinate, and so is missing.{hint}")
     if 0 < unscaled < total:

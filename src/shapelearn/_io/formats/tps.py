@@ -16,6 +16,7 @@ from shapelearn._io.batch import Batch, batch_of, text_table
 from shapelearn._io.limits import MAX_LANDMARKS, MAX_TPS_KEYS, too_sparse
 from shapelearn._io.numbers import check_count, is_number, is_value, plain_table, to_count, to_points
 from shapelearn._io.options import Options
+from shapelearn._io.outlines.traces import outline_hint
 from shapelearn._io.text import excerpt, place, stem, text_blocks
 
 _RECORD_START = re.compile(r"^[ \t]*LM3?[ \t]*=", re.IGNORECASE | re.MULTILINE)
@@ -36,7 +37,9 @@ def read_tps(path: Path, options: Options) -> Iterator[Batch]:
             dimensions = 3 if records.has("lm3")[0] else None
         points = records.points(dimensions)
         dimensions = points.shape[1]
-        yield _batch(records, sizes, points, landmarks or 0, unusable)
+        yield _batch(
+            records, sizes, points, 0 if options.outline else landmarks or 0, unusable, options.outline
+        )
         count += records.count
     if unusable:
         warn(f"{path}: SCALE is empty or not positive, so there is no scale, for {listed(unusable)}.")
@@ -168,14 +171,19 @@ class _Records:
         return to_points(self.lines(self.is_row), lambda row: self.place(lines[row]), dimensions)
 
 
-def _batch(records: _Records, sizes: Array, points: Array, landmarks: int, unusable: list[str]) -> Batch:
+def _batch(
+    records: _Records, sizes: Array, points: Array, landmarks: int, unusable: list[str], outline: bool
+) -> Batch:
     starts, fixed = np.cumsum(sizes) - sizes, records.opens[records.blocks]
     counts, lines = sizes[fixed], records.entry_lines[records.opens]
     sound = counts == landmarks
+    traced = ~fixed
+    if outline:  # A record without curves has its outline as landmarks, of any number.
+        traced |= fixed & np.append(fixed[1:], True)
     faults = {
         row: f"{records.place(lines[row])}: has {counted(counts[row], 'landmark')}, "
-        f"but {landmarks} were expected, as in the other specimens."
-        for row in np.flatnonzero(~sound).tolist()
+        f"but {landmarks} were expected, as in the other specimens." + outline_hint([counts[row], landmarks])
+        for row in np.flatnonzero(~sound & (not outline)).tolist()
     }
     if faults and too_sparse(records.count * landmarks, len(points)):
         raise InputError(next(iter(faults.values())))
@@ -183,10 +191,10 @@ def _batch(records: _Records, sizes: Array, points: Array, landmarks: int, unusa
     coordinates[sound] = points[starts[fixed][sound, None] + np.arange(landmarks)]
 
     curves: list[list[Array]] | None = None
-    if not fixed.all():
+    if traced.any():
         curves = [[] for _ in range(records.count)]
         for record, start, size in compress(
-            zip(records.record_of[records.blocks], starts, sizes, strict=True), ~fixed
+            zip(records.record_of[records.blocks], starts, sizes, strict=True), traced
         ):
             curves[record].append(points[start : start + size])
     table, scales = text_table(_columns(records)), _scales(records, unusable)

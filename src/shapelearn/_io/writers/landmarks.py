@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -76,6 +77,8 @@ def write(specimens: Specimens, path: PathLike, *, format: str | None = None) ->
             f"the extension {suffix!r} names no format" if format is None else f"{format!r} is no format"
         )
         raise InputError(f"{path}: {unknown}. {option('format')} takes one of {listed(FORMATS)}.")
+    if specimens.outline:  # Its curves are the same outlines, before they were resampled.
+        specimens = replace(specimens, curves=None)
     count, landmarks, _ = specimens.coordinates.shape
     if not count or np.isinf(specimens.coordinates).any():
         raise InputError(f"{path}: expected at least one specimen, and finite coordinates.")

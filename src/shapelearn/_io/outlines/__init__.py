@@ -1,0 +1,1 @@
+"""Closed outlines: from traces, chain codes and silhouettes."""
