@@ -1,11 +1,13 @@
 """shapelearn check"""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from shapelearn._cli.console import check_output, tell
 from shapelearn._cli.options import CurvePoints, Data, Keywords, read_with_curves, reading, with_options
-from shapelearn._core import counted
+from shapelearn._core import InputError, counted, written_whole
 
 
 @with_options(reader=reading)
@@ -16,6 +18,9 @@ def check(
         str | None, Option(metavar="COLUMN", help="The classes to check. Default: 'label', if there is one.")
     ] = None,
     curve_points: CurvePoints = None,
+    contact_sheet: Annotated[
+        Path | None, Option(metavar="PAGE.html", help="With --outline: draw each outline over its image.")
+    ] = None,
     reader: Keywords,
 ) -> None:
     """Summarise a data set, and name its probable faults."""
@@ -23,12 +28,26 @@ def check(
     from shapelearn._core import find_column
     from shapelearn.preparation._internal import LEAST_SPECIMENS, summarize
 
+    if contact_sheet is not None:
+        if not reader["outline"]:
+            raise InputError("--contact-sheet draws outlines, so it needs --outline.")
+        if contact_sheet.suffix.lower() not in (".html", ".htm"):
+            raise InputError(
+                f"{contact_sheet}: a contact sheet is a web page; give a name that ends in .html."
+            )
+        check_output(contact_sheet, *(path for path in data if path.is_file()), reader["sheet"])
     specimens = read_with_curves(data, reader, curve_points)
     label = label or find_column(list(specimens.table.columns), "label")
     print(*summarize(specimens, label=label), sep="\n")
     findings = preparation.check(specimens, label=label)
-    if len(specimens) < LEAST_SPECIMENS:
+    if len(specimens) < LEAST_SPECIMENS and not specimens.outline:
         print(f"Swapped, stray and mirrored landmarks cannot be found in under {LEAST_SPECIMENS} specimens.")
     print(
         f"\n{counted(len(findings), 'finding')}:" if findings else "\nNo faults found.", *findings, sep="\n"
     )
+    if contact_sheet is not None:
+        from shapelearn._report import contact_sheet_page
+
+        with written_whole(contact_sheet) as scratch:
+            scratch.write_text(contact_sheet_page(specimens, findings), encoding="utf-8")
+        tell(f"Wrote the contact sheet to {contact_sheet}.")

@@ -18,6 +18,7 @@ from .gaps import similarity_directions as similarity_directions
 from .gaps import spread_rows as spread_rows
 from .gaps import superimposed as superimposed
 from .generalized import GeneralizedProcrustes as GeneralizedProcrustes
+from .harmonics import Match as Match
 from .harmonics import best_matches as best_matches
 from .harmonics import checked_spectra as checked_spectra
 from .harmonics import harmonic_metric as harmonic_metric
@@ -26,6 +27,7 @@ from .harmonics import matches_by_start as matches_by_start
 from .harmonics import matching_weights as matching_weights
 from .harmonics import mean_spectrum as mean_spectrum
 from .harmonics import pairwise_outlines as pairwise_outlines
+from .harmonics import points_of as points_of
 from .harmonics import spectra as spectra
 from .harmonics import weighted as weighted
 from .means import class_means as class_means
@@ -35,7 +37,9 @@ from .metric import check_metric as check_metric
 from .metric import metric_factor as metric_factor
 from .outlines import OUTLINE_POINTS as OUTLINE_POINTS
 from .outlines import anticlockwise as anticlockwise
+from .outlines import as_outlines as as_outlines
 from .outlines import check_outlines as check_outlines
+from .outlines import evenly_spaced as evenly_spaced
 from .outlines import resampled_outlines as resampled_outlines
 from .outlines import signed_areas as signed_areas
 from .outlines import trace_fault as trace_fault

@@ -4,6 +4,8 @@ from .index_tables import read_index_table as read_index_table
 from .names import match_landmarks as match_landmarks
 from .numbers import is_number as is_number
 from .numbers import to_numbers as to_numbers
+from .outlines.images import UnusableImageError as UnusableImageError
+from .outlines.images import thumbnail as thumbnail
 from .reading import read as read
 from .reading import read_chunks as read_chunks
 from .writers.landmarks import FORMATS as FORMATS

@@ -1,3 +1,4 @@
+from .contact_sheet import contact_sheet_page as contact_sheet_page
 from .pinocchio import pinocchio_figure as pinocchio_figure
 from .prediction import prediction_report as prediction_report
 from .training import training_report as training_report

@@ -3,7 +3,8 @@
 The steps are transformers of (n, k, d) arrays, for `ShapeClassifier(preparation=[...])`, best in this order:
 `SelectLandmarks`, `MatchHandedness`, `EstimateMissing`, `SlideSemilandmarks`, `Symmetrize`,
 `RemoveAllometry`. Each leaves specimens in their own position and units, and treats each by itself once
-fitted. Landmark indices count from 0 and refer to the step's own input.
+fitted. Landmark indices count from 0 and refer to the step's own input. For closed outlines,
+`RegisterOutlines` takes the place of all but the last.
 """
 
 from shapelearn.preparation._allometry import Allometry, RemoveAllometry, allometry
@@ -13,6 +14,7 @@ from shapelearn.preparation._curves import resample_curves
 from shapelearn.preparation._handedness import MatchHandedness
 from shapelearn.preparation._missing import EstimateMissing
 from shapelearn.preparation._reference import Reference
+from shapelearn.preparation._registration import RegisterOutlines
 from shapelearn.preparation._selection import SelectLandmarks
 from shapelearn.preparation._sliding import SlideSemilandmarks
 from shapelearn.preparation._symmetry import Symmetrize
@@ -23,6 +25,7 @@ __all__ = [
     "Finding",
     "MatchHandedness",
     "Reference",
+    "RegisterOutlines",
     "RemoveAllometry",
     "Repeatability",
     "SelectLandmarks",

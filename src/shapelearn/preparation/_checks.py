@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,20 @@ from shapelearn._core import (
     counted,
     has_shape,
     listed,
+    option,
     text_column,
 )
-from shapelearn._geometry import partial_preshapes, present
+from shapelearn._geometry import as_outlines, partial_preshapes, present
 from shapelearn.preparation._faults import Faults
+from shapelearn.preparation._outline_faults import (
+    mirrored_outlines,
+    outline_advice,
+    outlying_outlines,
+    tracing_faults,
+    usable_outlines,
+)
 from shapelearn.preparation._reference import Reference, blanked
+from shapelearn.preparation._registration import RegisterOutlines
 
 _TINY_CLASS = 5
 
@@ -33,7 +42,8 @@ class Finding:
     ----------
     kind : str
         "degenerate", "missing", "mirrored", "swap", "stray", "outlier", "duplicate", "near-duplicate",
-        "scale", "unlabelled", "spelling" or "tiny class".
+        "scale", "unlabelled", "spelling" or "tiny class"; for outlines also "open" and "crossed"; and
+        "outline" for landmarks that seem to be outlines.
     ids : tuple of str
         The specimens concerned.
     landmarks : tuple of int
@@ -81,16 +91,44 @@ def check(
     X = blanked(as_landmarks(specimens.coordinates, name=specimens.source, like=like))
     ids = np.array(specimens.ids, dtype=object)
     labels = None if label is None else text_column(specimens, label)
+    if specimens.outline:
+        X, findings = _check_outlines(replace(specimens, coordinates=X), labels, reference)
+    else:
+        findings = list(_gaps(X, ids))
     own = Reference(X, labels) if reference is None else reference
-    findings = [*_gaps(X, ids), *_partial_scale(specimens, ids)]
-    if judged := own._faults(None if reference is None else X):
-        rows, faults = judged
-        findings += _misplaced(faults, ids[rows])
+    findings += _partial_scale(specimens, ids)
+    if not specimens.outline:
+        if advice := outline_advice(X):
+            findings.append(Finding("outline", tuple(ids), (), advice))
+        elif judged := own._faults(None if reference is None else X):
+            rows, faults = judged
+            findings += _misplaced(faults, ids[rows])
     if reference is None:
         findings += [*_duplicates(own, ids, labels), *_mixed_sizes(X, ids, labels)]
     if labels is not None:
         findings += _labels(labels, ids, sizes=reference is None)
     return findings
+
+
+def _check_outlines(
+    specimens: Specimens, labels: Array | None, reference: Reference | None
+) -> tuple[Array, list[Finding]]:
+    """The outlines, registered if they are to be compared with each other; and their own faults."""
+    X, ids = as_outlines(specimens.coordinates, name=specimens.source), np.array(specimens.ids, dtype=object)
+    findings = [_about(kind, [ids[row]], fault) for kind, row, fault in tracing_faults(specimens)]
+    rows = np.flatnonzero(usable_outlines(X))
+    if not rows.size:
+        return X, findings
+    others = X[rows] if reference is None else reference._X
+    fault = f"probably a mirror image of the others (see {option('reflect', True)})"
+    findings += [_about("mirrored", [name], fault) for name in ids[rows][mirrored_outlines(X[rows], others)]]
+    if reference is not None:
+        return X, findings
+    registered = np.full_like(X, np.nan)
+    registered[rows] = RegisterOutlines(reflect=True).fit_transform(others)
+    far = outlying_outlines(registered[rows], None if labels is None else labels[rows])
+    fault = "very unlike the others; it may be broken or badly traced"
+    return registered, findings + [_about("outlier", [name], fault) for name in ids[rows][far]]
 
 
 def _about(kind: str, ids: Iterable[str], fault: str, landmarks: Iterable[int] = ()) -> Finding:

@@ -23,14 +23,16 @@ def summarize(specimens: Specimens, *, label: str | None = None) -> list[str]:
     has = present(X)
     complete = has.all(axis=1)
     contents = f"{counted(count, 'specimen')}, {counted(landmarks, 'landmark')} in {dimensions}D"
+    if specimens.outline:
+        contents = f"{counted(int(complete.sum()), 'closed outline')}, each resampled to {landmarks} points"
     lines = [f"{specimens.source}: {contents}."]
-    if damaged := int((~complete).sum()):
+    if not specimens.outline and (damaged := int((~complete).sum())):
         lines.append(f"Missing: {counted(int((~has).sum()), 'landmark')} in {counted(damaged, 'specimen')}.")
     if landmarks and complete.any():
         low, middle, high = np.quantile(norms(centred(X[complete])), [0, 0.5, 1])
         scales = _SCALES[scale_status(specimens)]
         lines.append(f"Centroid size: {low:.4g} to {high:.4g}, median {middle:.4g}. {scales}")
-    if curves := max(map(len, specimens.curves or []), default=0):
+    if not specimens.outline and (curves := max(map(len, specimens.curves or []), default=0)):
         lines.append(f"Traced curves: up to {curves} a specimen; --curve-points turns them into landmarks.")
     if len(specimens.table.columns):
         lines.append(f"Columns: {listed(specimens.table.columns, 20)}.")

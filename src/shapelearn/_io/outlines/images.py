@@ -3,6 +3,8 @@
 import math
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -30,15 +32,33 @@ def is_image(path: Path, first_bytes: bytes) -> bool:
 
 def grey_levels(path: Path, most_pixels: int) -> tuple[Array, int]:
     """The upright image as (rows, columns), and the whole factor by which it was reduced to fit."""
+    with _opened(path) as image:
+        if _is_stack(image):
+            raise UnusableImageError("is a stack of several images")
+        factor = math.ceil(math.sqrt(image.width * image.height / most_pixels))
+        return np.asarray(_grey(ImageOps.exif_transpose(image)).reduce(factor)), factor
+
+
+def thumbnail(path: Path, side: int) -> tuple[Image.Image, tuple[int, int]]:
+    """The upright image, small and in full contrast; and its true width and height."""
+    if not has_image_name(path):
+        raise UnusableImageError("is not an image")
+    with _opened(path) as image:
+        grey = _grey(ImageOps.exif_transpose(image)).convert("F")
+        size = grey.size
+        grey.thumbnail((side, side))
+        levels = np.nan_to_num(np.asarray(grey), posinf=0, neginf=0)
+        return Image.fromarray(((levels - levels.min()) / (np.ptp(levels) or 1) * 255).astype(np.uint8)), size
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         # Pillow warns of odd metadata, and of sizes that are refused here.
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise _too_large(path, f"{image.width:,} × {image.height:,}")
-            if _is_stack(image):
-                raise UnusableImageError("is a stack of several images")
-            factor = math.ceil(math.sqrt(image.width * image.height / most_pixels))
-            return np.asarray(_grey(ImageOps.exif_transpose(image)).reduce(factor)), factor
+            yield image
     except Image.DecompressionBombError:
         raise _too_large(path, "too many") from None
     except InputError:
