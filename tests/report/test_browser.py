@@ -36,7 +36,7 @@ def opened(browser, tmp_path):
     """Opens a page, and fails afterwards if it complained or asked for anything."""
 
     @contextmanager
-    def open_page(html, width=1200):
+    def open_page(html, width=1200, unfolded=True):
         file = tmp_path / "page.html"
         file.write_text(html, encoding="utf-8")
         page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
@@ -45,6 +45,8 @@ def opened(browser, tmp_path):
             page.on(event, lambda complaint: complaints.append(str(complaint)))
         page.on("request", lambda request: requests.append(request.url))
         page.goto(file.as_uri())
+        if unfolded and page.locator("#unfold").count():
+            page.click("#unfold")
         yield page
         page.close()
         assert complaints == []

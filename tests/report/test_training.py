@@ -1,4 +1,5 @@
 import io
+import json
 import re
 import sys
 from dataclasses import replace
@@ -8,14 +9,14 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from support import classes_of_shapes
+from support import classes_of_shapes, load
 
 import shapelearn as sl
+from shapelearn._analysis import part_analysis
 from shapelearn._evaluation.result import LandmarkSelection
 from shapelearn._faces import pinocchio_faces
-from shapelearn._report import shape_figures, training_report
+from shapelearn._report import training_report
 from shapelearn._report.answer import what_helped
-from shapelearn._report.collection import LEARNT, Collection
 from shapelearn._report.guides import guide_links
 
 
@@ -74,7 +75,7 @@ def test_triangles_with_a_class_of_one_and_no_learnt_metric(report_on, dimension
 
 
 def test_many_specimens_are_sampled_and_the_page_says_so(report_on, monkeypatch):
-    monkeypatch.setattr(shape_figures, "_MOST_SPECIMENS", 45)
+    monkeypatch.setattr(part_analysis, "_MOST_SPECIMENS", 45)
     X, y = classes_of_shapes(per_class=10, classes=9)
     files, _ = report_on(sl.Specimens(X), y)
     assert "random sample of 45 of the 90 specimens" in files["report.html"]
@@ -97,17 +98,16 @@ def test_a_selection_is_drawn_under_the_landmarks_own_numbers(report_on):
     assert ">19</text>" in files["figures/accuracy_without_each_landmark.svg"]
 
 
-def test_image_coordinates_are_drawn_the_right_way_up():
+def test_image_coordinates_are_drawn_the_right_way_up(report_on):
     faces = pinocchio_faces(10)
 
     def drawn(specimens):
-        metric = sl.WhiteningMetric().fit(specimens.coordinates, faces.labels).metric_
-        return Collection(specimens, range(16), faces.labels, None, metric, 0).superimpositions([0, 1])[
-            LEARNT
-        ]
+        page = report_on(specimens, faces.labels, method="paper")[0]["report.html"]
+        viewer = json.loads(re.search('<script type="application/json">(.*?)</script>', page)[1])
+        return [fit["means"] for fit in viewer["fits"]]
 
     flipped = replace(faces.specimens, coordinates=faces.specimens.coordinates * [1, -1], y_axis="down")
-    np.testing.assert_allclose(drawn(flipped), drawn(faces.specimens), atol=1e-8)
+    np.testing.assert_allclose(drawn(flipped), drawn(faces.specimens), atol=1e-4)
 
 
 @pytest.mark.parametrize(("use_size", "verdict"), [(True, "Size helped."), (False, "Adding size would help")])
@@ -122,9 +122,15 @@ def test_the_answer_knows_the_evaluations_rivals(use_size, verdict):
     assert "not compared" not in verdicts
 
 
-def test_guides_follow_an_outline_whatever_the_order_of_its_landmarks():
-    places = np.random.default_rng(0).permutation(12)
-    star = (1 - 0.2 * (places % 2)) * np.exp(2j * np.pi * places / 12)
-    links = guide_links(np.column_stack([star.real, star.imag]))
-    assert len(links) == 12
-    assert set(np.diff(places[links]).ravel() % 12) <= {1, 11}
+def test_only_evident_curves_are_joined():
+    outline = sl.procrustes_mean(load("mouse_outlines")[0])
+    links = guide_links(outline)
+    assert len(links) >= 54
+    assert set(np.diff(links).ravel() % 60) == {1}
+    assert len(guide_links(np.random.default_rng(0).permutation(outline))) == 0
+    for name in "apes", "schizophrenia", "brains":
+        assert len(guide_links(sl.procrustes_mean(load(name)[0]))) == 0
+
+
+def test_a_flys_wing_gets_no_veins():
+    assert len(guide_links(sl.procrustes_mean(load("extra/drosophila_wings")[0]))) == 0

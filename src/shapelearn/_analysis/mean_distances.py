@@ -7,9 +7,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 from scipy.stats import false_discovery_control
 
+from shapelearn._analysis.sampling import most_tested_groups, tested_rows
 from shapelearn._core import Array, check_landmarks, whole_number
 from shapelearn._evaluation import make_design
 from shapelearn._geometry import class_means, pairwise, preshapes
@@ -26,8 +27,6 @@ from shapelearn._statistics import (
 )
 
 _GROUPS_PER_DIMENSION = 3  # With fewer, the plain pooled covariance exaggerates distances by over a fifth.
-_TESTED_GROUPS = 4000  # In all classes together; more would only make small p-values smaller.
-_TESTED_GROUPS_PER_CLASS = 100
 
 
 def class_distances(
@@ -42,6 +41,7 @@ def class_distances(
 
     Each pair is tested by relabelling its own groups, whole, so that other classes cannot lend it
     significance. The p-values are adjusted for the number of pairs by Benjamini and Hochberg's method.
+    Chance alone gives positive distances, the more so in small classes.
 
     Parameters
     ----------
@@ -71,8 +71,7 @@ def class_distances(
 
     first, second = np.triu_indices(count, 1)
     table = pd.DataFrame({"first": design.classes[first], "second": design.classes[second]})
-    most = max(_TESTED_GROUPS // count, _TESTED_GROUPS_PER_CLASS)
-    tested = _subsample(codes, units, most, np.random.default_rng(random_state))
+    most, tested = most_tested_groups(count), tested_rows(codes, units, random_state)
     p_values = _p_values(
         tangent[tested], codes[tested], units[tested], dimensions, permutations, random_state
     )
@@ -84,18 +83,34 @@ def class_distances(
     table["mahalanobis_p"] = adjusted[:, 1] if whitening.any() else np.nan
     unit = "groups" if design.grouped else "specimens"
     table.attrs["method"] = (
-        "Mahalanobis distances use the pooled within-class covariance of the tangent coordinates"
+        "Mahalanobis distances (Mahalanobis 1936) use the pooled within-class covariance of the tangent "
+        "coordinates"
         + (
-            f", shrunk towards a sphere (OAS) because {unit} are few for so many coordinates"
+            f", shrunk towards a sphere (Chen et al. 2010) because {unit} are few for so many coordinates"
             if shrunk
             else ""
         )
         + f". P-values come from {permutations:,} permutations of the {unit} of each pair of classes"
         + ("" if tested.all() else f", in a random sample of at most {most:,} {unit} per class")
-        + (", and are adjusted for the false discovery rate (Benjamini–Hochberg)." if count > 2 else ".")
-        + " Chance alone gives positive distances, the more so in small classes."
+        + (
+            ", and are adjusted for the false discovery rate (Benjamini and Hochberg 1995)."
+            if count > 2
+            else "."
+        )
     )
     return table
+
+
+def square_matrices(pairs: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Each column of figures in `class_distances`' table, with the classes in rows and in columns."""
+    classes = pd.Index([pairs["first"].iloc[0], *pairs["second"].unique()], name="class")
+    matrices = {}
+    for column in pairs.columns[2:]:
+        values = squareform(pairs[column].to_numpy(float))
+        if column.endswith("_p"):
+            np.fill_diagonal(values, np.nan)
+        matrices[column] = pd.DataFrame(values, classes, classes.rename(None))
+    return matrices
 
 
 def _reduced(tangent: Array, dimensions: int) -> Array:
@@ -119,13 +134,6 @@ def _whitening(points: Array, codes: Array, units: Array, dimensions: int) -> tu
         return axes[:, varying] / np.sqrt(variances[varying]), 0.0
     shrunk, share = shrunk_variances(variances, dimensions, independent)
     return axes / np.sqrt(shrunk), share
-
-
-def _subsample(codes: Array, units: Array, most: int, rng: np.random.Generator) -> Array:
-    """Rows of at most so many groups in each class; the same groups, where classes share them."""
-    cell_class, cell_unit, cell = cells(codes, units)
-    priority = pd.Series(rng.random(units.max() + 1)[cell_unit])
-    return np.asarray(priority.groupby(cell_class).rank().to_numpy()[cell] <= most)
 
 
 def _p_values(points: Array, codes: Array, units: Array, dimensions: int, count: int, seed: int) -> Array:

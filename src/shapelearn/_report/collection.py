@@ -1,74 +1,63 @@
-"""The training specimens, made ready once for all the pictures."""
+"""One part's analyses, and how its shapes are to be drawn."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from functools import partial
+from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
+from matplotlib.axes import Axes
 
-from shapelearn._core import Array, Specimens, encode
-from shapelearn._geometry import mean_preshape, mean_shape, metric_factor
+from shapelearn._analysis import Results, ShapeAnalysis
+from shapelearn._core import Array, Specimens
 from shapelearn._report.guides import guide_links
-from shapelearn.plots._internal import means_by_class, superimposed, upright_axes
+from shapelearn._report.panels import Panel
+from shapelearn.plots._internal import OUTLINE, ROOMY, upright_axes
 
-LEAST_SQUARES, LEARNT, RESISTANT = "Least squares", "Learnt metric", "Resistant fit"
-_ENOUGH_TO_ORIENT = 500
+_VISIBLE = 0.07  # A shift of this share of a shape's length is easy to see.
+_INCHES = 3.2  # The side of a square with a shape's usual area.
 
 
 class Collection:
-    def __init__(
-        self,
-        specimens: Specimens,
-        landmark_numbers: Sequence[int],
-        labels: ArrayLike,
-        groups: ArrayLike | None,
-        metric: Array | None,
-        seed: int,
-    ) -> None:
-        self.X = as_seen(specimens.coordinates, specimens)
-        if metric is not None and specimens.y_axis == "down":
-            metric = metric.conj()  # The same metric, for mirrored specimens.
-        count, self.landmarks, self.dimensions = self.X.shape
-        self.classes, self.codes = encode(labels, count, "labels")
-        self.groups = None if groups is None else encode(groups, count, "groups")[1]
-        self.numbers = [int(number) for number in landmark_numbers]
-        self.names = specimens.landmark_names or [str(number) for number in self.numbers]
-        self.seed = seed
-        if self.dimensions == 3:
-            self.X = self.X @ upright_axes(mean_shape(self.X[self.sample(_ENOUGH_TO_ORIENT)]))
-        self.factor = metric_factor(metric, self.landmarks, self.dimensions)
-        self.means = means_by_class(self.X, self.codes)
-        self.average = mean_preshape(self.means)
+    def __init__(self, results: Results, analysis: ShapeAnalysis) -> None:
+        specimens = analysis.specimens
+        self.analysis, self.extended, self.prefix = analysis, results.extended, results.prefix(analysis)
+        self.pair, self.confused = results.featured_pair(analysis)
+        self.classes, self.outline = analysis.classes, specimens.outline
+        self.roomy = len(self.classes) <= ROOMY  # A matrix's picture then has its numbers.
+        self.count, self.landmarks, self.dimensions = specimens.coordinates.shape
+        self.names = specimens.landmark_names or [str(number) for number in analysis.landmark_numbers]
+        self._pose = as_seen(np.eye(self.dimensions), specimens)
+        self._pose = self._pose @ upright_axes(self.seen(analysis.average))
         self.has_wireframe = specimens.wireframe is not None and len(specimens.wireframe) > 0
-        self.links = np.asarray(specimens.wireframe) if self.has_wireframe else guide_links(self.average)
-        self._fits: dict[tuple[int, ...], dict[str, Array]] = {}
+        self.wireframe: Any = specimens.wireframe if self.has_wireframe else guide_links(analysis.average)
+        if self.outline:
+            self.wireframe = OUTLINE
 
-    @cached_property
-    def metric_means(self) -> Array:
-        return self.means if self.factor is None else means_by_class(self.X, self.codes, self.factor)
+    def seen(self, shapes: Array) -> Array:
+        """The right way up, and in 3D with the longest extents along x and y."""
+        return np.asarray(shapes @ self._pose)
 
-    def superimpositions(self, codes: Sequence[int]) -> dict[str, Array]:
-        """Those classes' means, under each way of fitting them."""
-        rows = list(codes)
-        if tuple(rows) not in self._fits:
-            fits = {LEAST_SQUARES: superimposed(self.means[rows])}
-            if self.factor is not None:
-                fits[LEARNT] = superimposed(self.metric_means[rows], self.factor)
-            self._fits[tuple(rows)] = fits | {RESISTANT: superimposed(self.means[rows], resistant=True)}
-        return self._fits[tuple(rows)]
+    def shape_panel(
+        self, name: str, draw: partial[Axes], scale: float, title: str = "", **details: Any
+    ) -> Panel:
+        """With the wireframe, unless `draw` names one. A long shape gets a wider panel."""
+        extents = np.ptp(self.seen(self.analysis.average), axis=0)
+        slenderness = np.clip(extents[0] / (extents[1:].sum() or 1e-9), 1, 2)
+        size = _INCHES * scale * np.sqrt(slenderness), (3.8 if self.dimensions == 2 else 5) * scale
+        wired = partial(draw, **{"wireframe": self.wireframe} | draw.keywords)
+        return Panel(self.prefix + name, wired, size, title, **details)
 
-    def largest_classes(self, most: int) -> list[int]:
-        return sorted(np.argsort(-np.bincount(self.codes), kind="stable")[:most].tolist())
-
-    def sample(self, most: int) -> Array:
-        """Up to `most` rows, with the classes in proportion. The first is among them, as it sets the pose."""
-        order = np.r_[0, 1 + np.random.default_rng(self.seed).permutation(len(self.X) - 1)]
-        codes = self.codes[order]
-        progress = pd.Series(codes).groupby(codes).cumcount().to_numpy() / np.bincount(codes)[codes]
-        return np.sort(order[np.argsort(progress, kind="stable")[:most]])
+    def sampled(self, rows: Array) -> str:
+        whole = len(rows) == self.count
+        return "" if whole else f" From a random sample of {len(rows):,} of the {self.count:,} specimens."
 
 
 def as_seen(X: Array, specimens: Specimens) -> Array:
     """With y upwards, so that image coordinates are not drawn as their mirror image."""
     return X * np.array([1, -1]) if specimens.y_axis == "down" else X
+
+
+def magnification(shapes: Array) -> int:
+    """A round factor that makes the differences among superimposed shapes visible."""
+    average = shapes.mean(axis=0)
+    shift = np.linalg.norm(shapes - average, axis=2).max() / np.ptp(average, axis=0).max()
+    return max(factor for factor in (1, 2, 3, 5, 10) if factor == 1 or factor * shift <= _VISIBLE)

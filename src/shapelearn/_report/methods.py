@@ -1,65 +1,92 @@
-"""The methods paragraph and its references."""
+"""The methods paragraph. It cites each method in the words that `references` knows."""
 
 import platform
+from collections.abc import Iterator
 from importlib.metadata import version
 
+from shapelearn._analysis import PERMUTATIONS, RESAMPLES, Results
 from shapelearn._core import counted
-from shapelearn._evaluation import Evaluation
-from shapelearn._report.collection import Collection
+from shapelearn._report.narrative import Narrative
 from shapelearn._version import __version__
-
-_REFERENCES = {
-    "Bookstein 1989": "Bookstein, F. L. (1989). Principal warps: thin-plate splines and the decomposition of "
-    "deformations. IEEE Transactions on Pattern Analysis and Machine Intelligence 11, 567–585.",
-    "Dryden and Mardia 1998": "Dryden, I. L. and Mardia, K. V. (1998). Statistical Shape Analysis. Wiley, "
-    "Chichester.",
-    "Gill, Ritov and Dror": "Gill, D., Ritov, Y. and Dror, G. Is Pinocchio's nose long or his head small? "
-    "Learning shape distances for classification.",
-    "Ledoit and Wolf 2004": "Ledoit, O. and Wolf, M. (2004). A well-conditioned estimator for "
-    "large-dimensional covariance matrices. Journal of Multivariate Analysis 88, 365–411.",
-    "Pedregosa et al. 2011": "Pedregosa, F. et al. (2011). Scikit-learn: machine learning in Python. Journal "
-    "of Machine Learning Research 12, 2825–2830.",
-    "Rohlf and Slice 1990": "Rohlf, F. J. and Slice, D. (1990). Extensions of the Procrustes method for the "
-    "optimal superimposition of landmarks. Systematic Zoology 39, 40–59.",
-    "Siegel and Benson 1982": "Siegel, A. and Benson, R. (1982). A robust comparison of biological shapes. "
-    "Biometrics 38, 341–350.",
-}
+from shapelearn.plots._internal import FEW_CLASSES
 
 
-def methods_paragraph(
-    data: Collection,
-    evaluation: Evaluation,
-    *,
-    classifier: str,
-    distances: str,
-    label: str,
-    group: str | None,
-    generated: bool,
-) -> str:
-    specimens = counted(len(data.X), "generated specimen" if generated else "specimen")
-    sentences = [
-        f"We classified {specimens} into {len(data.classes)} classes ({label}) from {data.landmarks:,} "
-        f"landmarks in {data.dimensions}D.",
-        "Position, size and orientation were removed from the coordinates by Procrustes superimposition "
-        "(Rohlf and Slice 1990; Dryden and Mardia 1998).",
-        classifier,
-        data.factor is not None and "Learning the Procrustes metric follows Gill, Ritov and Dror.",
-        f"Accuracy was estimated on held-out specimens ({evaluation.scheme}), with every step of the "
-        "classifier refitted in each fold.",
-        data.groups is not None and f"Specimens that share a {group or 'group'} were held out together.",
-        "We report balanced accuracy, the mean of the classes' recalls, with a 95% interval.",
-        evaluation.p_value is not None
-        and f"It was tested against chance with {counted(evaluation.permutations, 'permutation')}.",
-        "Differences between class means are shown by least-squares and resistant fits (Siegel and Benson "
-        "1982) and by thin-plate splines (Bookstein 1989).",
-        "Canonical variates were cross-validated, with a shrunk covariance (Ledoit and Wolf 2004).",
-        distances,
-        f"We used shapelearn {__version__} with the random seed {data.seed}, on Python "
+def methods_paragraph(results: Results, narrative: Narrative) -> str:
+    software = (
+        f"We used shapelearn {__version__} with the random seed {narrative.seed}, on Python "
         f"{platform.python_version()}, NumPy {version('numpy')}, SciPy {version('scipy')} and scikit-learn "
-        f"{version('scikit-learn')} (Pedregosa et al. 2011).",
-    ]
-    return " ".join(sentence for sentence in sentences if sentence)
+        f"{version('scikit-learn')} (Pedregosa et al. 2011)."
+    )
+    return " ".join([*_classification(results, narrative), *_description(results, narrative), software])
 
 
-def references(paragraph: str) -> list[str]:
-    return [reference for citation, reference in _REFERENCES.items() if citation in paragraph]
+def measurements(results: Results) -> str:
+    """Such as "8 landmarks in 2D"."""
+    shapes = [part.specimens.coordinates.shape for part in results.parts]
+    points = sum(shape[1] for shape in shapes)
+    if results.parts[0].specimens.outline:
+        return f"closed outlines of {counted(points, 'point')}"
+    parts = f", in {len(shapes)} parts" if len(shapes) > 1 else ""
+    return f"{counted(points, 'landmark')} in {shapes[0][2]}D{parts}"
+
+
+def _classification(results: Results, narrative: Narrative) -> Iterator[str]:
+    evaluation = results.evaluation
+    specimens = counted(len(results.ids), "generated specimen" if narrative.generated else "specimen")
+    yield (
+        f"We classified {specimens} into {len(results.tables['classes'])} classes ({narrative.label}) from "
+        f"{measurements(results)}."
+    )
+    yield from narrative.preparation
+    yield (
+        "Position, size and orientation were removed from the coordinates"
+        f"{' of each part' if len(results.parts) > 1 else ''} by Procrustes superimposition (Rohlf and Slice "
+        "1990; Dryden and Mardia 1998)."
+    )
+    yield narrative.classifier
+    yield (
+        f"Accuracy was estimated on held-out specimens (Stone 1974), with every step of the classifier "
+        f"refitted in each fold: {evaluation.scheme}."
+    )
+    if results.groups is not None:
+        yield f"Specimens that share a {narrative.group or 'group'} were held out together."
+    yield (
+        "We report balanced accuracy, the mean of the classes' recalls (Brodersen et al. 2010), with a 95% "
+        "interval at the effective sample size (Clopper and Pearson 1934)."
+    )
+    if evaluation.p_value is not None:
+        permutations = counted(evaluation.permutations, "permutation")
+        yield f"It was tested against chance with {permutations} (Ojala and Garriga 2010)."
+    if results.selection is not None:
+        yield "Landmarks were ranked by backward elimination within each fold (Guyon et al. 2002)."
+
+
+def _description(results: Results, narrative: Narrative) -> Iterator[str]:
+    parts, unit = results.parts, "specimens" if results.groups is None else "whole groups"
+    fits = "fits" if parts[0].specimens.outline else "and resistant fits (Siegel and Benson 1982)"
+    yield (
+        f"Differences between class means are shown by least-squares {fits} and by thin-plate splines "
+        "(Bookstein 1989)."
+    )
+    yield "Principal components are those of the tangent coordinates (Dryden and Mardia 1998)."
+    if any(part.canonical_variates is not None for part in parts):
+        yield (
+            "Canonical variates (Campbell and Atchley 1981) were cross-validated, with a shrunk covariance "
+            "(Ledoit and Wolf 2004)."
+        )
+    if results.extended and any(len(part.classes) <= FEW_CLASSES for part in parts):
+        yield "Ellipses are 95% regions from the T² distribution (Hotelling 1931)."
+    yield from dict.fromkeys(part.distances.attrs["method"] for part in parts)
+    if results.extended and any(part.phenogram is not None for part in parts):
+        yield (
+            "Class means were clustered by UPGMA on Procrustes distances (Sokal and Michener 1958), with "
+            f"support from {RESAMPLES} bootstrap samples of {unit} (Felsenstein 1985)."
+        )
+    if results.extended and (sizes := next((part.sizes for part in parts if part.sizes), None)):
+        yield (
+            f"Log {sizes.name} was compared among classes by analysis of variance, and shape was regressed "
+            "on it, overall and within classes (Monteiro 1999), and plotted as regression scores (Drake and "
+            f"Klingenberg 2008); these tests used {PERMUTATIONS} permutations of {unit} (Anderson 2001)."
+        )
+    if narrative.replicated:
+        yield "Repeatability was estimated by Procrustes ANOVA (Klingenberg and McIntyre 1998)."

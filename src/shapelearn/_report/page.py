@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from shapelearn._core import counted
+from shapelearn._core import counted, option
 from shapelearn._version import __version__
 
 _TEMPLATES = Environment(
@@ -15,7 +15,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals |= {"version": __version__, "counted": counted}
+_TEMPLATES.globals |= {"version": __version__, "counted": counted, "option": option}
 _TEMPLATES.filters["percent"] = "{:.1%}".format
 
 

@@ -1,35 +1,62 @@
-"""From a plot to SVG, for a file and for the page."""
+"""From a plot to its files, and to SVG for the page."""
 
 import io
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from markupsafe import Markup
 from matplotlib import style
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
-from shapelearn.plots._internal import literally
+from shapelearn.plots import italic_names
+from shapelearn.plots._internal import as_class_names, literally
 
-_STYLE: dict[str, Any] = {"svg.fonttype": "none", "font.size": 9.5, "axes.titlesize": 10, "savefig.dpi": 170}
-_NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+# Text stays text, which can be edited; journals refuse the Type 3 fonts of Matplotlib's default PDF.
+_STYLE: dict[str, Any] = {"svg.fonttype": "none", "pdf.fonttype": 42, "font.size": 9.5, "axes.titlesize": 10}
+# Without dates, equal studies give equal files. In an SVG, the resolution is only that of crowds of dots.
+_SAVING: dict[str, dict[str, Any]] = {
+    "svg": {"dpi": 170, "metadata": dict.fromkeys(["Creator", "Date", "Format", "Type"])},
+    "pdf": {"dpi": 300, "metadata": {"CreationDate": None}},
+    "png": {"dpi": 300},
+}
 _WIDE_INCHES = 5.5
+_MARGIN_INCHES = 0.1
 
 
 @dataclass(frozen=True)
 class Panel:
+    """What `draw(ax=...)` draws on axes of that size, in inches. Labels and legends add to it."""
+
     name: str
-    svg: str
-    wide: bool
-    """Whether it would be illegible if shrunk to a phone's width."""
+    draw: Callable[..., Axes]
+    size: tuple[float, float]
+    title: str = ""
+    magnified: int = 1
+    titled_by_class: bool = False
 
     @property
-    def inline(self) -> Markup:
-        """Matplotlib has escaped all text. Its groups' ids would repeat from one panel to the next."""
-        return Markup(re.sub('<g id="[^"]*"', "<g", self.svg[self.svg.index("<svg") :]))
+    def wide(self) -> bool:
+        """Whether it would be illegible if shrunk to a phone's width."""
+        return self.size[0] >= _WIDE_INCHES
+
+    def files(self, formats: Sequence[str], *, italic: bool) -> dict[str, bytes]:
+        def fill(figure: Figure) -> None:
+            ax = self.draw(ax=figure.add_axes((0, 0, 1, 1)))
+            look = as_class_names if self.titled_by_class else literally
+            title = ax.set_title(self.title, y=1)
+            title.update(look([self.title]))
+            if self.magnified > 1:
+                ax.annotate(f"\xa0(× {self.magnified})", (1, 0), xycoords=title, va="bottom")
+            if italic:
+                italic_names(ax)
+
+        return figure_files(self.name, fill, self.size, formats)
 
 
 @dataclass(frozen=True)
@@ -41,22 +68,35 @@ class Plate:
     panels: list[Panel]
 
 
-def panel(name: str, draw: Callable[..., Axes], size: tuple[float, float], title: str = "") -> Panel:
-    """What `draw(ax=...)` draws on axes of that size, in inches. Labels and legends add to it."""
-
-    def fill(figure: Figure) -> None:
-        draw(ax=figure.add_axes((0, 0, 1, 1))).set_title(title, y=1, **literally([title]))
-
-    return Panel(name, svg_figure(name, fill, size), size[0] >= _WIDE_INCHES)
+def inline(svg: bytes) -> Markup:
+    """Matplotlib has escaped all text. Its groups' ids would repeat from one panel to the next."""
+    return Markup(re.sub('<g id="[^"]*"', "<g", svg[svg.index(b"<svg") :].decode()))
 
 
 def svg_figure(name: str, fill: Callable[[Figure], None], size: tuple[float, float]) -> str:
-    """Draw in the report's own style, whatever the user's settings, and leave those as they were."""
-    with style.context(["default", _STYLE | {"svg.hashsalt": name}]), warnings.catch_warnings():
-        # Text stays text, so it is the reader's fonts that matter.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=size)
+    return figure_files(name, fill, size, ["svg"])["svg"].decode()
+
+
+def figure_files(
+    name: str, fill: Callable[[Figure], None], size: tuple[float, float], formats: Sequence[str]
+) -> dict[str, bytes]:
+    """The figure in each format, cropped to what is drawn."""
+    with style.context(_STYLE | {"svg.hashsalt": name}, after_reset=True), _without_font_warnings():
+        figure = Figure(figsize=size, dpi=72)
+        FigureCanvasSVG(figure)
         fill(figure)
-        svg = io.StringIO()
-        figure.savefig(svg, format="svg", bbox_inches="tight", metadata=_NO_METADATA)
-    return svg.getvalue()
+        # Measured once: bbox_inches="tight" would draw the figure twice for every format.
+        box = figure.get_tightbbox().padded(_MARGIN_INCHES)
+        files = {}
+        for suffix in formats:
+            file = io.BytesIO()
+            figure.savefig(file, format=suffix, bbox_inches=box, **_SAVING[suffix])
+            files[suffix] = file.getvalue()
+    return files
+
+
+@contextmanager
+def _without_font_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():  # In the page, it is the reader's fonts that matter.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield

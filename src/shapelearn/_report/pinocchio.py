@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from shapelearn._analysis import LEAST_SQUARES, RESISTANT
 from shapelearn._faces import pinocchio_faces
 from shapelearn._geometry import procrustes_fit, resistant_fit
-from shapelearn._report.collection import LEAST_SQUARES, RESISTANT
 from shapelearn._report.panels import svg_figure
 from shapelearn.plots._internal import draw_means
 

@@ -7,26 +7,43 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from shapelearn._evaluation import Evaluation, LandmarkSelection
-from shapelearn._report.panels import Plate, panel
+from shapelearn._report.panels import Panel, Plate
 from shapelearn.plots import calibration, confusion_matrix
-from shapelearn.plots._internal import COLOURS, GREY, MOST_ROWS, ROOMY, literally, open_frame, printable
+from shapelearn.plots._internal import (
+    COLOURS,
+    GREY,
+    MOST_NAMED_CLASSES,
+    ROOMY,
+    literally,
+    open_frame,
+    printable,
+)
 
 _MOST_RANKED = 25
 
 
+def matrix_size(classes: int) -> tuple[float, float]:
+    side = 1.4 + 0.32 * classes if classes <= ROOMY else min(8.5, 2.5 + 0.14 * classes)
+    return side, side
+
+
 def performance_plate(evaluation: Evaluation) -> Plate:
     classes = len(evaluation.classes)
-    side = min(8.5, 1.4 + 0.32 * classes) if classes <= ROOMY else min(8.5, 2.5 + 0.14 * classes)
     panels = [
-        panel("confusion_matrix", partial(confusion_matrix, evaluation), (side, side), "Confusion matrix")
+        Panel(
+            "confusion_matrix",
+            partial(confusion_matrix, evaluation),
+            matrix_size(classes),
+            "Confusion matrix",
+        )
     ]
     caption = "Each row shows what the held-out specimens of one class were identified as, in percent."
     if classes > ROOMY:
         caption += " Cells under 5% have no number."
-    if classes > MOST_ROWS:
-        caption += f" Only the {MOST_ROWS} classes with the lowest recall are shown."
+    if classes > MOST_NAMED_CLASSES:
+        caption += f" Only the {MOST_NAMED_CLASSES} classes with the lowest recall are shown."
     if evaluation.calibration_error is not None:
-        panels.append(panel("calibration", partial(calibration, evaluation), (2.9, 2.9), "Calibration"))
+        panels.append(Panel("calibration", partial(calibration, evaluation), (2.9, 2.9), "Calibration"))
         caption += (
             " If the probabilities mean what they say, the discs lie on the diagonal; below it they are "
             "overconfident. A disc's area is its number of predictions, and the average gap is "
@@ -38,8 +55,8 @@ def performance_plate(evaluation: Evaluation) -> Plate:
 def selection_plate(selection: LandmarkSelection, names: dict[int, str]) -> Plate:
     rows = min(len(selection.ranking), _MOST_RANKED)
     panels = [
-        panel("accuracy_by_landmarks", partial(_curve, selection), (3.8, 3), "Keeping the best landmarks"),
-        panel(
+        Panel("accuracy_by_landmarks", partial(_curve, selection), (3.8, 3), "Keeping the best landmarks"),
+        Panel(
             "accuracy_without_each_landmark",
             partial(_changes, selection, names),
             (3, max(2, 0.2 * rows)),

@@ -1,6 +1,5 @@
-"""The report that `train` writes."""
+"""The report that `train` writes. It only draws: every number comes from the results."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
@@ -9,30 +8,92 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from shapelearn._analysis import Results, ShapeAnalysis
 from shapelearn._core import Specimens
 from shapelearn._evaluation import Evaluation, LandmarkSelection
-from shapelearn._geometry import pairwise
 from shapelearn._io import table_to_csv
-from shapelearn._report import score_figures, shape_figures
+from shapelearn._report import analysis_figures, score_figures, shape_figures
 from shapelearn._report.answer import what_helped
 from shapelearn._report.collection import Collection
-from shapelearn._report.methods import methods_paragraph, references
+from shapelearn._report.methods import measurements, methods_paragraph
+from shapelearn._report.narrative import Narrative
 from shapelearn._report.page import render
-from shapelearn._report.panels import Plate
-from shapelearn._report.tables import Table, class_table, distance_table, misidentified, mistakes
+from shapelearn._report.panels import Plate, inline
+from shapelearn._report.references import cited_in
+from shapelearn._report.tables import Table
 from shapelearn._report.viewer import viewer_data
 
-_NAMED_MISTAKES = 5
 _FORMATS = {
-    "recall": ".1%",
-    "how_often": ".1%",
-    "probability": ".1%",
-    "share_of_repeats_wrong": ".0%",
-    "procrustes": ".4f",
-    "procrustes_p": ".2g",
-    "mahalanobis": ".2f",
-    "mahalanobis_p": ".2g",
+    **dict.fromkeys(["recall", "how_often", "probability", "r_squared"], ".1%"),
+    **dict.fromkeys(["share_of_variance", "cumulative"], ".1%"),
+    **dict.fromkeys(["share_of_repeats_wrong", "support"], ".0%"),
+    **dict.fromkeys(["procrustes", "distance"], ".4f"),
+    **dict.fromkeys(["procrustes_p", "mahalanobis_p", "p"], ".2g"),
+    **dict.fromkeys(["mahalanobis", "F"], ".2f"),
 }
+
+
+def study_report(
+    results: Results, narrative: Narrative, *, formats: Sequence[str] = (), italic: bool = False
+) -> dict[str, bytes]:
+    """The files "report.html" and "figures/*": each figure as SVG, and in those further formats."""
+    parts = [Collection(results, analysis) for analysis in results.parts]
+    plates = {"accuracy": [score_figures.performance_plate(results.evaluation)]}
+    if results.selection is not None:
+        names = {
+            number: name
+            for part in parts
+            for number, name in zip(part.analysis.landmark_numbers, part.names, strict=True)
+        }
+        plates["selection"] = [score_figures.selection_plate(results.selection, names)]
+    for part in parts:
+        own = _part_plates(part, tested=results.selection is not None)
+        plates |= {part.prefix + key: section for key, section in own.items()}
+    figures = {
+        f"figures/{panel.name}.{suffix}": content
+        for section in plates.values()
+        for plate in section
+        for panel in plate.panels
+        for suffix, content in panel.files(["svg", *formats], italic=italic).items()
+    }
+
+    def saved(name: str, matrix_format: str | None = None) -> Table:
+        frame = results.tables[name]
+        specs = _FORMATS if matrix_format is None else dict.fromkeys(frame, matrix_format)
+        return Table(frame, f"tables/{name}.csv", specs, classes_across=matrix_format is not None)
+
+    methods = methods_paragraph(results, narrative)
+    learnt = any(part.metric is not None for part in results.parts)
+    page = render(
+        "training.html",
+        results=results,
+        narrative=narrative,
+        evaluation=results.evaluation,
+        source=PurePath(narrative.source).name or narrative.source,
+        measurements=measurements(results),
+        questions=what_helped(results.evaluation.comparisons, learnt=learnt, sized=narrative.uses_size),
+        parts=[(part, viewer_data(part)) for part in parts],
+        plates=plates,
+        picture=lambda panel: inline(figures[f"figures/{panel.name}.svg"]),
+        saved=saved,
+        methods=methods,
+        references=cited_in(methods),
+        formats=["svg", *formats],
+        italic=italic,
+    )
+    return {"report.html": page.encode(), **figures}
+
+
+def _part_plates(part: Collection, *, tested: bool) -> dict[str, list[Plate]]:
+    return {
+        "differences": [
+            *shape_figures.mean_plates(part),
+            *shape_figures.landmark_plates(part, tested=tested),
+        ],
+        "similarity": analysis_figures.distance_plates(part),
+        "variation": [*analysis_figures.ordination_plates(part), shape_figures.specimen_plate(part)],
+        "size": analysis_figures.size_plates(part),
+    }
 
 
 def training_report(
@@ -53,119 +114,24 @@ def training_report(
     tables: Mapping[str, pd.DataFrame] | None = None,
     generated: bool = False,
 ) -> dict[str, str]:
-    """The text of "report.html", "figures/*.svg" and "tables/*.csv", by those names.
-
-    `specimens` are the rows that were evaluated, with prepared and complete coordinates, and
-    `landmark_numbers` their landmarks' numbers in the user's file, which `selection` must use too. `model` is
-    a fitted ShapeClassifier. `label` and `group` name the columns. `preparation` is in sentences, and
-    `tables` are further tables, by title.
-    """
-    data = Collection(specimens, landmark_numbers, labels, groups, model.metric_, seed)
-    errors = mistakes(evaluation)
-    pair = _hardest_pair(data, errors)
-    saved: dict[str, pd.DataFrame] = {}
-
-    def save(name: str, frame: pd.DataFrame) -> Table:
-        stem = re.sub(r"\W+", "_", name.lower()).strip("_")
-        while f"tables/{stem}.csv" in saved:
-            stem += "_"
-        saved[f"tables/{stem}.csv"] = frame
-        return Table(frame, f"tables/{stem}.csv", _FORMATS)
-
-    landmark_plates, landmark_frame = _landmarks(data, selection)
-    ordination_plates, score_frame = _ordinations(data, specimens.ids)
-    plates = {
-        "accuracy": [score_figures.performance_plate(evaluation)],
-        "differences": [*shape_figures.mean_plates(data, pair), *landmark_plates],
-        "variation": [*ordination_plates, shape_figures.specimen_plate(data)],
-    }
-    save("confusion", _with_index(evaluation.confusion.rename_axis(index="true class")))
-    save("comparisons", evaluation.comparisons)
-    save("landmarks", landmark_frame)
-    save("scores", score_frame)
-    if evaluation.calibration is not None:
-        save("calibration", evaluation.calibration)
-    if selection is not None:
-        save("accuracy by landmarks", selection.curve)
-
-    distances, how = distance_table(data)
-    methods = methods_paragraph(
-        data,
-        evaluation,
-        classifier=" ".join([*preparation, model.describe()]),
-        distances=how,
+    """The text of "report.html", "figures/*.svg" and "tables/*.csv", by those names."""
+    y, units = np.asarray(labels), None if groups is None else np.asarray(groups)
+    part = ShapeAnalysis(specimens, y, units, list(landmark_numbers), metric=model.metric_, seed=seed)
+    further = list((tables or {}).items())
+    results = Results(evaluation, specimens.ids, y, units, [part], selection, further, True)
+    narrative = Narrative(
+        source=specimens.source,
         label=label,
         group=group,
-        generated=generated,
-    )
-    group_names = None if groups is None else np.asarray(groups)
-    page = render(
-        "training.html",
-        source=PurePath(specimens.source).name or specimens.source,
-        data=data,
-        evaluation=evaluation,
-        label=label,
-        group=group,
-        generated=generated,
-        mistakes=errors.head(_NAMED_MISTAKES).to_dict("records"),
-        questions=what_helped(evaluation.comparisons, learnt=data.factor is not None, sized=model.use_size),
+        preparation=preparation,
+        classifier=model.describe(),
+        uses_size=model.use_size,
+        replicated="Procrustes ANOVA" in (tables or {}),
+        seed=seed,
         warnings=warnings,
         notes=notes,
-        selection=selection,
-        plates=plates,
-        viewer=viewer_data(data, pair),
-        classes=save("classes", class_table(evaluation, data.classes, data.codes)),
-        distances=save("class distances", distances),
-        distance_method=how,
-        misidentified=save("misidentified", misidentified(evaluation, specimens.ids, group_names)),
-        further={title: save(title, _with_index(frame)) for title, frame in (tables or {}).items()},
-        methods=methods,
-        references=references(methods),
+        sections=[],
+        generated=generated,
     )
-    panels = [panel for section in plates.values() for plate in section for panel in plate.panels]
-    return {
-        "report.html": page,
-        **{f"figures/{panel.name}.svg": panel.svg for panel in panels},
-        **{file: table_to_csv(frame) for file, frame in saved.items()},
-    }
-
-
-def _hardest_pair(data: Collection, errors: pd.DataFrame) -> list[int]:
-    """The two classes most often confused; without any confusion, those with the closest means."""
-    codes = (
-        pd.Index(data.classes).get_indexer(errors[["label", "taken_for"]].to_numpy().ravel()).reshape(-1, 2)
-    )
-    codes = codes[(codes >= 0).all(axis=1)]
-    if len(codes):
-        return sorted(codes[0].tolist())
-    distances = pairwise(data.means)
-    np.fill_diagonal(distances, np.inf)
-    return sorted(divmod(int(distances.argmin()), len(distances)))
-
-
-def _landmarks(data: Collection, selection: LandmarkSelection | None) -> tuple[list[Plate], pd.DataFrame]:
-    values = shape_figures.landmark_table(data)
-    frame = pd.DataFrame({"landmark": data.numbers, "name": data.names, **values})
-    # Any two landmarks have the same shape, so of three, each is worth everything.
-    plates = [shape_figures.landmark_plate(data, values, selection is not None)] if data.landmarks > 3 else []
-    if selection is not None:
-        plates.append(
-            score_figures.selection_plate(selection, dict(zip(data.numbers, data.names, strict=True)))
-        )
-        frame = frame.merge(selection.ranking, on="landmark", how="outer")
-    return plates, frame
-
-
-def _ordinations(data: Collection, ids: Sequence[str]) -> tuple[list[Plate], pd.DataFrame]:
-    rows, found = shape_figures.ordinations(data)
-    frame = pd.DataFrame({"id": [ids[row] for row in rows], "label": data.classes[data.codes[rows]]})
-    for short, ordination in found.items():
-        for axis, column in enumerate(ordination.scores.T, 1):
-            frame[f"{short}{axis}"] = column
-    return [shape_figures.ordination_plate(data, rows, *item) for item in reversed(found.items())], frame
-
-
-def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
-    """An index that holds names becomes the first column."""
-    unnamed = frame.index.name is None and frame.index.dtype.kind == "i"
-    return frame if unnamed else frame.reset_index(allow_duplicates=True)
+    files = {name: content.decode() for name, content in study_report(results, narrative).items()}
+    return files | {f"tables/{name}.csv": table_to_csv(frame) for name, frame in results.tables.items()}

@@ -1,26 +1,29 @@
 """What the page's script needs to draw, and turn, any two class means."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from shapelearn._report.collection import LEAST_SQUARES, Collection
-from shapelearn._report.shape_figures import magnification
-from shapelearn.plots._internal import MOST_NAMED_CLASSES
+from shapelearn._analysis import LEAST_SQUARES
+from shapelearn._report.collection import Collection, magnification
+from shapelearn.plots._internal import MOST_NAMED_CLASSES, check_wireframe
 
 _MOST_COORDINATES = 60_000  # For each way of fitting.
 
 
-def viewer_data(data: Collection, pair: Sequence[int]) -> dict[str, Any]:
-    """`pair` are the classes that show first."""
-    room = min(MOST_NAMED_CLASSES, _MOST_COORDINATES // data.average.size)
-    codes = sorted({*data.largest_classes(room), *pair})
-    fits = data.superimpositions(codes)
-    shown = [codes.index(code) for code in pair]
+def offered_classes(data: Collection, room: int) -> list[int]:
+    """The largest classes that there is room for, and the pair that is compared closely."""
+    return sorted({*data.analysis.largest_classes(min(MOST_NAMED_CLASSES, room)), *data.pair})
+
+
+def viewer_data(data: Collection) -> dict[str, Any]:
+    codes = offered_classes(data, _MOST_COORDINATES // data.analysis.average.size)
+    fits = {name: data.seen(means) for name, means in data.analysis.superimpositions(codes).items()}
+    shown = [codes.index(code) for code in data.pair]
     return {
         "classes": [str(name) for name in data.classes[codes]],
         "shown": shown,
         "fits": [{"name": name, "means": means.round(6).tolist()} for name, means in fits.items()],
-        "links": data.links.tolist(),
+        "links": check_wireframe(data.wireframe, data.landmarks).tolist(),
         "names": data.names,
+        "outline": data.outline,
         "magnify": magnification(fits[LEAST_SQUARES][shown]),
     }

@@ -1,4 +1,4 @@
-"""What each landmark is worth to a metric."""
+"""Drawing what each landmark is worth to a metric."""
 
 from collections.abc import Sequence
 
@@ -6,19 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from shapelearn._analysis import means_by_class, metric_weights, separation_lost
 from shapelearn._core import Array, InputError, check_landmarks, encode_labels
-from shapelearn._geometry import (
-    centred,
-    mean_preshape,
-    mean_shape,
-    metric_factor,
-    preshapes,
-    rotations_by_svd,
-    transformed,
-)
+from shapelearn._geometry import mean_shape, metric_factor
+from shapelearn.plots._palette import COLOURS, GREY, PALE
 from shapelearn.plots._stage import Stage, check_shape
-from shapelearn.plots._style import COLOURS, GREY, PALE, printable
-from shapelearn.plots._superimpositions import means_by_class
+from shapelearn.plots._style import printable
 
 _MOST_LABELS = 30
 _LEADERS = 8
@@ -94,33 +87,6 @@ def discriminative_landmarks(
     return draw_discs(ax, mean_shape(landmarks), lost, names, wireframe, COLOURS[1])
 
 
-def metric_weights(factor: Array | None, landmarks: int) -> Array:
-    """Weights (k,) with a mean of one."""
-    weights = np.ones(landmarks) if factor is None else (np.abs(factor) ** 2).sum(axis=0)
-    return np.asarray(weights / weights.mean())
-
-
-def separation_lost(means: Array, factor: Array | None) -> Array:
-    """Shares (k,), from 0 to 1.
-
-    Dropping a landmark is the same as letting it go wherever it fits best, which removes its column's
-    direction from the images under the factor. That is a rank-one change to every inner product.
-    """
-    columns = centred(np.eye(means.shape[1])) if factor is None else factor
-    images = preshapes(means, columns)
-    images = np.concatenate([images, mean_preshape(images)[None]])
-    lengths = np.linalg.norm(columns, axis=0)
-    along = transformed(
-        images, (columns / np.where(lengths > 1e-9 * lengths.max(), lengths, np.inf)).conj().T
-    )
-    products = images[:-1].swapaxes(1, 2) @ images[-1]
-    whole = (1 - rotations_by_svd(products)[1] ** 2).sum()
-    sizes = 1 - (along**2).sum(axis=2)
-    cosines = rotations_by_svd(products[:, None] - along[:-1, :, :, None] * along[-1, :, None, :])[1]
-    left = (1 - cosines**2 / np.maximum(sizes[:-1] * sizes[-1], 1e-300)).sum(axis=0)
-    return np.clip(1 - left / whole, 0, 1) if whole > 1e-12 else np.zeros(len(left))
-
-
 def draw_discs(
     ax: Axes | None,
     shape: Array,
@@ -132,10 +98,11 @@ def draw_discs(
     if names is not None and len(names) != len(shape):
         raise InputError(f"names: expected one for each of {len(shape)} landmarks, found {len(names)}.")
     stage = Stage(ax, shape[None], wireframe)
-    stage.lines(shape[stage.links], color=PALE)
+    stage.wires(shape, color=PALE)
     stage.points(shape, color=GREY, markersize=0.5 * stage.dot)
     stage.discs(shape, (5.5 * stage.dot) ** 2 * values / (values.max() or 1), colour)
     named = np.argsort(-values, kind="stable")[: None if len(shape) <= _MOST_LABELS else _LEADERS]
-    stage.label(shape[named], [printable(index + 1 if names is None else names[index]) for index in named])
     stage.ax.margins(0.1)
-    return stage.finish()
+    ax = stage.finish()
+    stage.label(shape, {index: printable(index + 1 if names is None else names[index]) for index in named})
+    return ax

@@ -1,18 +1,15 @@
 """How well a classifier did on held-out specimens."""
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from shapelearn._analysis import confusion_shares
 from shapelearn._core import InputError
 from shapelearn._evaluation import Evaluation
-from shapelearn.plots._style import COLOURS, GREY, PALE, axes_or_new, literally, open_frame, printable
-
-MOST_ROWS = 60
-ROOMY = 12
+from shapelearn.plots._matrices import ROOMY, draw_matrix
+from shapelearn.plots._palette import COLOURS, GREY, MOST_NAMED_CLASSES
+from shapelearn.plots._style import axes_or_new, open_frame
 
 
 def confusion_matrix(evaluation: Evaluation, *, ax: Axes | None = None) -> Axes:
@@ -35,48 +32,18 @@ def confusion_matrix(evaluation: Evaluation, *, ax: Axes | None = None) -> Axes:
     >>> ax = confusion_matrix(evaluation, ax=Figure().add_subplot())
     """
     shares = 100 * confusion_shares(evaluation)
-    if len(shares) > MOST_ROWS:
-        worst = np.sort(np.argsort(np.diagonal(shares), kind="stable")[:MOST_ROWS])
+    if len(shares) > MOST_NAMED_CLASSES:
+        worst = np.sort(np.argsort(np.diagonal(shares), kind="stable")[:MOST_NAMED_CLASSES])
         shares = shares.iloc[worst, worst]
-    values = shares.to_numpy()
-    ax = axes_or_new(ax)
-    rows, columns = values.shape
-    edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
-    ax.pcolormesh(*edges, np.ma.masked_equal(values, 0), cmap="Blues", vmin=-3, vmax=100)
-    roomy = columns <= ROOMY
-    size = "medium" if roomy else "x-small"
-    for row, column in np.argwhere(values >= (1e-9 if roomy else 4.5)):
-        value = values[row, column]
-        ax.text(
-            column,
-            row,
-            "<1" if value < 0.5 else ">99" if 99.5 <= value < 100 - 1e-9 else f"{value:.0f}",
-            color="white" if value > 55 else "black",
-            fontsize=size if roomy else "xx-small",
-            ha="center",
-            va="center",
-        )
-    if not roomy:  # Rules that lead the eye from a cell to its names.
-        ax.hlines(edges[1][::5], -0.5, columns - 0.5, color=PALE, linewidth=0.4)
-        ax.vlines(edges[0][::5], -0.5, rows - 0.5, color=PALE, linewidth=0.4)
-    true, predicted = ([printable(name) for name in names] for names in shares.axes)
-    text: dict[str, Any] = literally(true + predicted) | {"fontsize": size}
-    slant: dict[str, Any] = {
-        "rotation": 45 if roomy else 90,
-        "ha": "right",
-        "va": "center",
-        "rotation_mode": "anchor",
-    }
-    ax.set_xticks(range(columns), predicted, **text, **slant)
-    ax.set_yticks(range(rows), true, **text)
-    ax.set(
-        xlabel="Identified as (% of the row)", ylabel="True class", ylim=(rows - 0.5, -0.5), aspect="equal"
-    )
+
+    def percentage(value: float) -> str:
+        if value < 4.5 and shares.shape[1] > ROOMY:
+            return ""
+        return "<1" if value < 0.5 else ">99" if 99.5 <= value < 100 - 1e-9 else f"{value:.0f}"
+
+    ax = draw_matrix(ax, shares, 100, percentage)
+    ax.set(xlabel="Identified as (% of the row)", ylabel="True class")
     return ax
-
-
-def confusion_shares(evaluation: Evaluation) -> pd.DataFrame:
-    return evaluation.confusion.div(evaluation.confusion.sum(axis=1), axis=0)
 
 
 def calibration(evaluation: Evaluation, *, ax: Axes | None = None) -> Axes:

@@ -1,31 +1,33 @@
 """Drawing ordinations."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, get_args
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull, QhullError
 
+from shapelearn._analysis import Ellipses, Ordination, confidence_ellipse
 from shapelearn._core import Array, InputError, encode
-from shapelearn.plots._ordinations import Ordination
+from shapelearn.plots._clouds import draw_clouds, draw_rows, name_clouds
+from shapelearn.plots._palette import FEW_CLASSES, GREY, class_look
 from shapelearn.plots._stage import Stage
-from shapelearn.plots._style import (
-    FEW_CLASSES,
-    GREY,
-    add_legend,
-    axes_or_new,
-    class_look,
-    literally,
-    open_frame,
-    printable,
-)
+from shapelearn.plots._style import add_legend, axes_or_new
 
-MOST_NAMED_CLASSES = 60
 DEVIATIONS = 2
 
 
-def scores(ordination: Ordination, y: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
+def scores(
+    ordination: Ordination,
+    y: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+    axes: Sequence[int] | None = None,
+    ellipses: Ellipses | None = None,
+    groups: ArrayLike | None = None,
+) -> Axes:
     """The specimens of an ordination.
 
     Up to seven classes get convex hulls. Up to 60 get a number at their median, which the legend explains.
@@ -37,6 +39,13 @@ def scores(ordination: Ordination, y: ArrayLike | None = None, *, ax: Axes | Non
         From `principal_components` or `canonical_variates`.
     y : array of shape (n,), optional
     ax : matplotlib.axes.Axes, optional
+    axes : one or two ints, optional
+        Which of the ordination's axes to draw, from 0. By default the first two.
+    ellipses : {"mean", "specimens"}, optional
+        Draw the 95% confidence ellipse of each class's mean or, in place of its hull, the ellipse in which
+        95% of further specimens would lie. Both assume normal scores. A class needs five specimens or groups.
+    groups : array of shape (n,), optional
+        Specimens that are not independent, and count as one for the ellipses' confidence.
 
     Examples
     --------
@@ -45,41 +54,46 @@ def scores(ordination: Ordination, y: ArrayLike | None = None, *, ax: Axes | Non
     >>> X = np.random.default_rng(0).normal([[0, 0], [4, 0], [1, 3]], 0.1, (20, 3, 2))
     >>> ax = scores(principal_components(X), ["a", "b"] * 10, ax=Figure().add_subplot())
     """
-    count, axes = ordination.scores.shape
+    shown = list(range(min(2, len(ordination.names))) if axes is None else axes)
+    if len(shown) not in (1, 2):
+        raise InputError(f"axes: expected one or two axes, found {len(shown)}.")
+    for axis in shown:
+        _check_axis(ordination, axis)
+    if ellipses not in (None, *get_args(Ellipses)):
+        raise InputError(f"ellipses must be 'mean', 'specimens' or None, not {ellipses!r}.")
+    points = ordination.scores[:, shown]
+    count = len(points)
     classes, codes = encode(np.full(count, "") if y is None else y, count, "y")
-    placed = np.isfinite(ordination.scores[:, 0])
-    clouds = [ordination.scores[placed & (codes == code)] for code in range(len(classes))]
-    names = [printable(name) for name in classes]
-    looks: list[dict[str, Any]] = [class_look(code) | {"linestyle": "none"} for code in range(len(classes))]
-    dots: dict[str, Any] = {
-        "markersize": 4.5 if count < 500 else 3,
-        "markeredgewidth": 0,
-        "alpha": 0.75 if count < 500 else 0.55,
-    }
+    units = np.arange(count) if groups is None else encode(groups, count, "groups")[1]
+    members = [np.isfinite(points[:, 0]) & (codes == code) for code in range(len(classes))]
+    clouds = [points[rows] for rows in members]
     ax = axes_or_new(ax)
-    open_frame(ax)
-    ax.set_xlabel(ordination.names[0])
-    if axes == 1:
-        jitter = np.random.default_rng(0)
-        for row, (cloud, look) in enumerate(zip(clouds, looks, strict=True)):
-            ax.plot(cloud[:, 0], row + jitter.uniform(-0.3, 0.3, len(cloud)), **look, **dots)
-        ax.set_yticks(range(len(names)), names, **literally(names))
-        ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.set_xlabel(ordination.names[shown[0]])
+    if len(shown) == 1:
+        draw_rows(ax, [cloud[:, 0] for cloud in clouds], classes)
         return ax
 
-    few = len(classes) <= FEW_CLASSES
-    for cloud, look in zip(clouds, looks, strict=True):
-        ax.plot(*cloud.T, **look, **dots)
-        if few and y is not None:
-            _draw_hull(ax, cloud, look["color"])
-    if not few and len(classes) <= MOST_NAMED_CLASSES:
-        _draw_badges(ax, clouds, 0.034 * np.ptp(ordination.scores[placed], axis=0).max())
-    if y is not None and len(classes) <= MOST_NAMED_CLASSES:
-        add_legend(ax, names if few else [f"{code} {name}" for code, name in enumerate(names, 1)], looks)
-    ax.locator_params(nbins=6)
-    ax.set_ylabel(ordination.names[1])
+    draw_clouds(ax, clouds)
+    for code, (cloud, rows) in enumerate(zip(clouds, members, strict=True)):
+        colour = class_look(code)["color"]
+        if y is not None and len(classes) <= FEW_CLASSES and ellipses != "specimens":
+            _draw_hull(ax, cloud, colour)
+        if ellipses and (ring := confidence_ellipse(cloud, units[rows], ellipses)) is not None:
+            edge = [withStroke(linewidth=2.6, foreground="white")]  # Or it would be lost among its dots.
+            ax.plot(*ring.T, color=colour, linewidth=1.3, path_effects=edge, zorder=3)
+    ax.set_ylabel(ordination.names[shown[1]])
     ax.set_aspect("equal", adjustable="datalim")
+    if y is not None:
+        name_clouds(ax, clouds, classes)
     return ax
+
+
+def _check_axis(ordination: Ordination, axis: int) -> None:
+    if axis not in range(len(ordination.names)):
+        raise InputError(
+            f"axis must be from 0 to {len(ordination.names) - 1}, not {axis!r}. For more axes, make the "
+            "ordination with n_axes=None."
+        )
 
 
 def _draw_hull(ax: Axes, cloud: Array, colour: str) -> None:
@@ -90,25 +104,6 @@ def _draw_hull(ax: Axes, cloud: Array, colour: str) -> None:
     except QhullError:  # The points lie on a line.
         return
     ax.fill(*corners.T, facecolor=(colour, 0.07), edgecolor=(colour, 0.6), linewidth=0.7)
-
-
-def _draw_badges(ax: Axes, clouds: list[Array], spacing: float) -> None:
-    """Each class's number, at the free place nearest to its median, to which a line leads."""
-    turns = np.arange(400)
-    spiral = 0.3 * spacing * np.sqrt(turns) * np.exp(2.4j * turns)
-    taken = np.empty(0, dtype=complex)
-    for code, cloud in enumerate(clouds):
-        if len(cloud) == 0:
-            continue
-        median = complex(*np.median(cloud, axis=0))
-        free = (np.abs(median + spiral[:, None] - taken) >= spacing).all(axis=1)
-        place = median + spiral[free.argmax()]
-        taken = np.append(taken, place)
-        box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": class_look(code)["color"]}
-        ax.plot(
-            [median.real, place.real], [median.imag, place.imag], color="black", linewidth=0.6, zorder=2.5
-        )
-        ax.text(place.real, place.imag, str(code + 1), fontsize="x-small", ha="center", va="center", bbox=box)
 
 
 def shape_change(
@@ -138,21 +133,28 @@ def shape_change(
     >>> X = np.random.default_rng(0).normal([[0, 0], [4, 0], [1, 3]], 0.1, (20, 3, 2))
     >>> ax = shape_change(principal_components(X), 1, ax=Figure().add_subplot())
     """
-    ends = axis_ends(ordination, axis, magnify)
+    return draw_change(ax, axis_ends(ordination, axis), ["low score", "high score"], wireframe, magnify)
+
+
+def axis_ends(ordination: Ordination, axis: int) -> Array:
+    _check_axis(ordination, axis)
+    step = DEVIATIONS * np.nanstd(ordination.scores[:, axis]) * ordination.changes[axis]
+    return np.stack([ordination.mean - step, ordination.mean + step])
+
+
+def draw_change(
+    ax: Axes | None, ends: Array, names: Sequence[str], wireframe: ArrayLike | None, magnify: float
+) -> Axes:
+    """Two shapes, with a line from each landmark of the first to that of the second."""
+    ends = ends.mean(axis=0) + magnify * (ends - ends.mean(axis=0))
     stage = Stage(ax, ends, wireframe)
     looks: list[dict[str, Any]] = [
         {"color": GREY, "marker": "s", "linestyle": "--"},
         {"color": "black", "marker": "o", "linestyle": "-"},
     ]
-    stage.lines(ends.swapaxes(0, 1), color=class_look(1)["color"], linewidth=0.8)
+    if not stage.outline:
+        stage.lines(ends.swapaxes(0, 1), color=class_look(1)["color"], linewidth=0.8)
     for shape, look in zip(ends, looks, strict=True):
         stage.shape(shape, **look, linewidth=1, markersize=0.8 * stage.dot)
-    add_legend(stage.ax, ["low score", "high score"], looks)
+    add_legend(stage.ax, names, [stage.legend_look(look) for look in looks], classes=False)
     return stage.finish()
-
-
-def axis_ends(ordination: Ordination, axis: int, magnify: float = 1) -> Array:
-    if axis not in range(len(ordination.names)):
-        raise InputError(f"axis must be from 0 to {len(ordination.names) - 1}, not {axis!r}.")
-    step = magnify * DEVIATIONS * np.nanstd(ordination.scores[:, axis]) * ordination.changes[axis]
-    return np.stack([ordination.mean - step, ordination.mean + step])

@@ -1,6 +1,6 @@
 """Drawing landmarks: the one place where 2D and 3D differ."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,10 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from shapelearn._core import Array, InputError, check_landmarks
-from shapelearn.plots._style import axes_or_new, literally
+from shapelearn.plots._labels import label_points
+from shapelearn.plots._style import axes_or_new
 
+OUTLINE = "outline"  # As a wireframe: the points are those of a closed line, and no landmarks.
 _GRID_CELLS = 16
 _POINTS_PER_CELL = 4
 _MANY_POINTS = 1000  # More than these would make a vector file large and slow.
@@ -22,6 +24,8 @@ def check_shape(shape: ArrayLike, name: str, like: Sequence[int] | None = None) 
 
 
 def check_wireframe(wireframe: ArrayLike | None, landmarks: int) -> Array:
+    if isinstance(wireframe, str) and wireframe == OUTLINE:
+        return np.column_stack([np.arange(landmarks), np.roll(np.arange(landmarks), -1)])
     links = np.asarray([] if wireframe is None else wireframe)
     if links.size == 0:
         return np.empty((0, 2), dtype=int)
@@ -50,6 +54,7 @@ class Stage:
     def __init__(self, ax: Axes | None, shapes: Array, wireframe: ArrayLike | None) -> None:
         _, landmarks, dimensions = shapes.shape
         self.links = check_wireframe(wireframe, landmarks)
+        self.outline = isinstance(wireframe, str)
         self.ax: Any = axes_or_new(ax)
         self.spatial = self.ax.name == "3d"
         if self.spatial and dimensions == 2:
@@ -99,8 +104,27 @@ class Stage:
             self.ax.plot(*joined.T, **plain | look | {"marker": ""})
 
     def shape(self, shape: Array, **look: Any) -> None:
-        self.lines(shape[self.links], **look)
-        self.points(shape, **look)
+        self.wires(shape, **look)
+        if not self.outline:
+            self.points(shape, **look)
+
+    def wires(self, shapes: Array, **look: Any) -> None:
+        """The wireframe of a shape (k, d), or of several."""
+        paths = np.r_[self.links[:, 0], 0][None] if self.outline else self.links
+        self.lines(shapes[..., paths, :].reshape(-1, paths.shape[1], shapes.shape[-1]), **look)
+
+    def shifts(self, starts: Array, ends: Array, **look: Any) -> None:
+        """A line along which each landmark moves, which pairs the dots where no wireframe does."""
+        if not self.outline and len(np.unique(self.links)) < starts.shape[-2]:
+            loose = np.setdiff1d(np.arange(starts.shape[-2]), self.links)
+            pairs = np.stack([starts[..., loose, :], ends[..., loose, :]], axis=-2)
+            self.lines(pairs.reshape(-1, *pairs.shape[-2:]), **look)
+
+    def legend_look(self, look: dict[str, Any]) -> dict[str, Any]:
+        """Without the line, or the marker, that the shapes lack."""
+        if self.outline:
+            return look | {"marker": ""}
+        return look if len(self.links) else look | {"linestyle": "none"}
 
     def grid(self, source: Array) -> list[Array]:
         """For each view, a mesh (rows, columns, d) in its plane, through the source's centroid."""
@@ -125,24 +149,18 @@ class Stage:
         for lines in (mesh, mesh.swapaxes(0, 1)):
             self.lines(lines[::_POINTS_PER_CELL], view=view, **look)
 
-    def label(self, points: Array, texts: Sequence[str]) -> None:
-        """Put each text at a free corner of its point. Earlier ones choose first; some may find none."""
-        properties = literally(texts) | {"fontsize": "x-small", "zorder": 5}
-        letter = self.size.max() * np.array([0.017, 0.028])  # Roughly, on a panel of the usual size.
-        taken = np.empty((0, 4))
-        for view in self.projected(points):
-            for point, text in zip(view, texts, strict=True):
-                half = letter * np.array([len(text), 1]) / 2
-                for corner in np.array([[1, 1], [-1, 1], [1, -1], [-1, -1]]):
-                    anchor = point[:2] + 0.3 * letter[1] * corner
-                    centre = anchor + corner * half
-                    if (np.abs(taken[:, :2] - centre) >= taken[:, 2:] + half).any(axis=1).all():
-                        taken = np.vstack([taken, [*centre, *half]])
-                        ha, va = "left" if corner[0] > 0 else "right", "bottom" if corner[1] > 0 else "top"
-                        self.ax.text(*anchor, *point[2:], text, ha=ha, va=va, **properties)
-                        break
-
     def finish(self) -> Axes:
         self.ax.set_aspect("equal")
         ax: Axes = self.ax
         return ax
+
+    def label(self, shape: Array, texts: Mapping[int, str], reach: Array | None = None) -> None:
+        """Once finished: name those landmarks in every view, keeping so far from each of the shape's."""
+        views = self.projected(shape)
+        label_points(
+            self.ax,
+            np.concatenate(views[:, list(texts)]),
+            [*texts.values()] * len(views),
+            clear=np.concatenate(views),
+            reach=0 if reach is None else np.tile(reach, len(views)),
+        )

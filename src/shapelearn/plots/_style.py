@@ -1,4 +1,4 @@
-"""Colours, and text that shows as it was typed."""
+"""Frames, legends, and text that shows as it was typed."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,13 +10,11 @@ from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.ft2font import FT2Font
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
-# Okabe and Ito's colours, without the yellow that vanishes on white.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
-GREY, PALE = "#777777", "#c4c4c4"
-FEW_CLASSES = len(COLOURS)
-_MARKERS = "o^sDvP"  # With seven colours, six markers give 42 looks.
-_DASHES = ("-", "--", "-.", ":")
+from shapelearn.plots._palette import FEW_CLASSES
+
+_CLASS_NAME = "_class name"  # The label of texts that `italic_names` is to find.
 _LONGEST_NAME = 48
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -27,14 +25,6 @@ def axes_or_new(ax: Axes | None) -> Axes:
     from matplotlib import pyplot
 
     return pyplot.figure(layout="constrained").add_subplot()
-
-
-def class_look(code: int) -> dict[str, Any]:
-    return {
-        "color": COLOURS[code % len(COLOURS)],
-        "marker": _MARKERS[code % len(_MARKERS)],
-        "linestyle": _DASHES[code % len(_DASHES)],
-    }
 
 
 def printable(name: object) -> str:
@@ -56,6 +46,26 @@ def literally(texts: Iterable[str]) -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": families}
 
 
+def as_class_names(names: Iterable[str]) -> dict[str, Any]:
+    return literally(names) | {"label": _CLASS_NAME}
+
+
+def italic_names(ax: Axes) -> Axes:
+    """Set the class names in a finished plot in italics, as species' names are.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from shapelearn.plots import class_means
+    >>> houses = [[[0, 0], [2, 0], [2, 2], [0, 2], [1, top]] for top in (3, 5)]
+    >>> ax = italic_names(class_means(houses, ["Domus humilis", "Domus alta"], ax=Figure().add_subplot()))
+    """
+    for text in ax.findobj(Text):
+        if text.get_label() == _CLASS_NAME:
+            text.set_fontstyle("italic")
+    return ax
+
+
 @cache
 def _font_with(character: str) -> font_manager.FontEntry | None:
     for entry in sorted(font_manager.fontManager.ttflist, key=lambda entry: (entry.name, entry.fname)):
@@ -66,7 +76,9 @@ def _font_with(character: str) -> font_manager.FontEntry | None:
     return None
 
 
-def add_legend(ax: Axes, names: Sequence[str], looks: Sequence[dict[str, Any]]) -> None:
+def add_legend(
+    ax: Axes, names: Sequence[str], looks: Sequence[dict[str, Any]], *, classes: bool = True
+) -> None:
     """A legend below the axes and their labels, where it hides nothing."""
     fitting = max(1, (58 if len(names) <= FEW_CLASSES else 130) // (max(map(len, names)) + 9))
     rows = -(-len(names) // fitting)
@@ -82,8 +94,9 @@ def add_legend(ax: Axes, names: Sequence[str], looks: Sequence[dict[str, Any]]) 
         fontsize="small",
         columnspacing=1.2,
         handletextpad=0.5,
+        handlelength=1 if looks[0]["linestyle"] == "none" else 2,
     )
-    properties = literally(names)
+    properties = as_class_names(names) if classes else {}
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, **properties)
 

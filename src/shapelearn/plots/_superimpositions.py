@@ -2,36 +2,21 @@
 
 from collections.abc import Sequence
 from textwrap import wrap
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from shapelearn._analysis import aligned_with_mean, means_by_class, superimposed_means
 from shapelearn._core import Array, InputError, check_landmarks, encode
-from shapelearn._geometry import (
-    fit_onto,
-    mean_preshape,
-    mean_shape,
-    metric_factor,
-    paired,
-    preshapes,
-    resistant_fit,
-    rotated_onto,
-    thin_plate_spline,
-)
+from shapelearn._geometry import fit_onto, metric_factor, thin_plate_spline
+from shapelearn.plots._clouds import dot_look
+from shapelearn.plots._palette import COLOURS, FEW_CLASSES, GREY, PALE, class_look
 from shapelearn.plots._stage import Stage, check_shape
-from shapelearn.plots._style import (
-    COLOURS,
-    FEW_CLASSES,
-    GREY,
-    PALE,
-    add_legend,
-    class_look,
-    literally,
-    printable,
-)
+from shapelearn.plots._style import add_legend, as_class_names, printable
 
-_MOST_NUMBERED = 40
+_MOST_NUMBERED = 80
 
 
 def aligned_specimens(
@@ -44,8 +29,9 @@ def aligned_specimens(
     X : array of shape (n, k, d)
     y : array of shape (n,), optional
         Classes. Up to seven get a colour each; more could not be told apart, and are drawn alike.
-    wireframe : array of shape (links, 2), optional
-        Pairs of landmark indices, from 0, such as `Specimens.wireframe`.
+    wireframe : array of shape (links, 2) or "outline", optional
+        Pairs of landmark indices, from 0, such as `Specimens.wireframe`. Here and in the other plots,
+        "outline" draws a closed line through all the points, and does not mark them.
     ax : matplotlib.axes.Axes, optional
 
     Examples
@@ -54,30 +40,42 @@ def aligned_specimens(
     >>> X = np.random.default_rng(0).normal([[0, 0], [4, 0], [1, 3]], 0.1, (20, 3, 2))
     >>> ax = aligned_specimens(X, wireframe=[[0, 1], [1, 2], [2, 0]], ax=Figure().add_subplot())
     """
-    return draw_specimens(ax, check_landmarks(X), y, wireframe, None)
+    return draw_specimens(ax, *aligned_with_mean(check_landmarks(X)), y, wireframe, None)
 
 
 def draw_specimens(
-    ax: Axes | None, X: Array, y: ArrayLike | None, wireframe: ArrayLike | None, numbers: Sequence[int] | None
+    ax: Axes | None,
+    aligned: Array,
+    mean: Array,
+    y: ArrayLike | None,
+    wireframe: ArrayLike | None,
+    numbers: Sequence[int] | None,
 ) -> Axes:
-    classes, codes = encode(np.zeros(len(X)) if y is None else y, len(X), "y")
-    U = preshapes(X)
-    mean = mean_preshape(U)
-    aligned = rotated_onto(U, mean)[0]
+    classes, codes = encode(np.zeros(len(aligned)) if y is None else y, len(aligned), "y")
     stage = Stage(ax, aligned, wireframe)
     crowded = aligned[..., 0].size > 3000
-    dots = {"markersize": 1.5 if crowded else 3, "alpha": 0.3 if crowded else 0.6, "rasterized": crowded}
+    faint = {"alpha": 0.3 if crowded else 0.6, "rasterized": crowded}
+
+    def draw(shapes: Array, look: dict[str, Any]) -> None:
+        if stage.outline:
+            stage.wires(shapes, color=look["color"], linewidth=0.4, **faint)
+        else:
+            stage.points(shapes, markersize=1.5 if crowded else 3, **look, **faint)
+
     if 1 < len(classes) <= FEW_CLASSES:
-        looks = [class_look(code) | {"linestyle": "none"} for code in range(len(classes))]
+        looks = [dot_look(code) for code in range(len(classes))]
         for code, look in enumerate(looks):
-            stage.points(aligned[codes == code], **look, **dots)
-        add_legend(stage.ax, [printable(name) for name in classes], looks)
+            draw(aligned[codes == code], look)
+        lined = {"marker": "", "linestyle": "-"} if stage.outline else {}
+        add_legend(stage.ax, [printable(name) for name in classes], [look | lined for look in looks])
     else:
-        stage.points(aligned, color=COLOURS[5], **dots)
+        draw(aligned, {"color": COLOURS[5]})
     stage.shape(mean, color="black", linewidth=0.8, markersize=0.7 * stage.dot)
-    if len(mean) <= _MOST_NUMBERED:
-        stage.label(mean, [str(number) for number in numbers or range(1, len(mean) + 1)])
-    return stage.finish()
+    ax = stage.finish()
+    if not stage.outline and len(mean) * len(stage.views) <= _MOST_NUMBERED:
+        texts = dict(enumerate(map(str, numbers or range(1, len(mean) + 1))))
+        stage.label(mean, texts, reach=np.median(np.linalg.norm(aligned - mean, axis=2), axis=0))
+    return ax
 
 
 def class_means(
@@ -122,24 +120,8 @@ def class_means(
     if resistant and metric is not None:
         raise InputError("The resistant fit has no metric: give `metric` or `resistant`, not both.")
     factor = metric_factor(metric, *landmarks.shape[1:])
-    means = superimposed(means_by_class(landmarks, codes, factor), factor, resistant=resistant)
+    means = superimposed_means(means_by_class(landmarks, codes, factor), factor, resistant=resistant)
     return draw_means(ax, means, list(classes), wireframe, magnify)
-
-
-def means_by_class(X: Array, codes: Array, factor: Array | None = None) -> Array:
-    """The class means (classes, k, d), all turned like the first specimen."""
-    means = np.stack([mean_shape(X[codes == code], factor) for code in range(codes.max() + 1)])
-    return rotated_onto(means, preshapes(X[0]))[0]
-
-
-def superimposed(means: Array, factor: Array | None = None, *, resistant: bool = False) -> Array:
-    """Means of unit size, fitted onto the most central of them, or the first of two."""
-    target = means[paired(means, mean_preshape(means)).argmin() if len(means) > 2 else 0]
-    if resistant:
-        return resistant_fit(means, target)
-    fitted = fit_onto(means, target, factor)
-    # Centring by a metric's weights would pin down a heavy, discriminative landmark and shift all the rest.
-    return fitted if factor is None else fitted + np.median(target - fitted, axis=1, keepdims=True)
 
 
 def draw_means(
@@ -157,9 +139,10 @@ def draw_means(
         _draw_apart(stage, means, names)
         return stage.finish()
     looks = [class_look(code) for code in range(len(means))]
+    stage.shifts(np.broadcast_to(average, means.shape), means, color=GREY, linewidth=0.5)
     for mean, look in zip(means, looks, strict=True):
         stage.shape(mean, **look)
-    add_legend(stage.ax, names, looks)
+    add_legend(stage.ax, names, [stage.legend_look(look) for look in looks])
     return stage.finish()
 
 
@@ -168,14 +151,16 @@ def _draw_apart(stage: Stage, means: Array, names: list[str]) -> None:
     width = max(width, 0.6 * height)
     height += 0.2 * width
     columns = int(np.clip(np.ceil(np.sqrt(1.2 * len(means) * height / width)), 2, 8))
-    room = 112 // columns
-    properties = literally(names) | {"fontsize": "x-small", "ha": "center", "va": "bottom"}
+    room = 140 // columns
+    properties = as_class_names(names) | {"fontsize": "x-small", "ha": "center", "va": "bottom"}
     for place, (mean, name) in enumerate(zip(means, names, strict=True)):
         stage.shift = np.array([width * (place % columns), -height * (place // columns)])
         stage.shape(means.mean(axis=0), color=PALE, linewidth=0.8, markersize=0.5 * stage.dot)
+        stage.shifts(means.mean(axis=0), mean, color=PALE, linewidth=0.6)
         stage.shape(mean, color=COLOURS[0], linewidth=1, markersize=0.6 * stage.dot)
         x, y = stage.shift + np.array([(stage.low[0] + stage.high[0]) / 2, stage.high[1]])
-        stage.ax.text(x, y, "\n".join(wrap(name, room)), **properties)
+        lines = wrap(name.replace("_", "_\t"), room, expand_tabs=False, replace_whitespace=False)
+        stage.ax.text(x, y, "\n".join(lines).replace("\t", ""), **properties)
         stage.ax.update_datalim([(x - width / 2, y), (x + width / 2, y + 0.2 * width)])
     stage.ax.margins(0.01)
 
@@ -215,6 +200,7 @@ def deformation_grid(
     bent = np.split(thin_plate_spline(start, end, points), [meshes[0][..., 0].size])
     for view, mesh in enumerate(meshes):
         stage.mesh(bent[view].reshape(mesh.shape), view, color=PALE, linewidth=0.6)
+    stage.shifts(start, end, color=GREY, linewidth=0.6)
     stage.shape(start, color=GREY, linestyle="--", linewidth=0.8, markersize=0.7 * stage.dot)
     stage.shape(end, color=COLOURS[0])
     return stage.finish()

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
 from shapelearn._core import Array, InputError, check_landmarks, counted, encode
 from shapelearn._geometry import flat, mean_preshape, preshapes, tangent_vectors
-from shapelearn._statistics import residuals_by_code
+from shapelearn._statistics import p_value, residuals_by_code
+
+_PERMUTATIONS = 999
+_TESTED_INDIVIDUALS = 500  # Those with replicates first. More would only make a small p-value smaller.
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +25,9 @@ class Repeatability:
         The share of the variance in shape that lies among individuals: the intraclass correlation.
         It is negative where replicates differ more than individuals do.
     table : pandas.DataFrame
-        Rows "individuals" and "replicates"; columns df, sum_of_squares, mean_square and F. The degrees of
-        freedom count specimens; multiply them by the dimension of shape space for Goodall's.
+        Rows "individuals" and "replicates"; columns df, sum_of_squares, mean_square, F and p. The degrees of
+        freedom count specimens; multiply them by the dimension of shape space for Goodall's. The p-value
+        comes from dealing the digitisations out to the individuals at random, 999 times.
     per_landmark : ndarray of shape (k,)
         The same share at each landmark. Superimposition spreads one landmark's error over the others.
     """
@@ -42,7 +47,7 @@ class Repeatability:
         )
 
 
-def repeatability(X: ArrayLike, individuals: ArrayLike) -> Repeatability:
+def repeatability(X: ArrayLike, individuals: ArrayLike, *, random_state: int = 0) -> Repeatability:
     """Split the variance in shape into that among individuals and that between their replicates.
 
     Parameters
@@ -50,6 +55,13 @@ def repeatability(X: ArrayLike, individuals: ArrayLike) -> Repeatability:
     X : array of shape (n, k, d)
     individuals : array of shape (n,)
         The individual that each row digitises. The numbers of replicates may differ.
+    random_state : int
+        Seeds the permutations.
+
+    References
+    ----------
+    Klingenberg, C. P. and McIntyre, G. S. (1998). Geometric morphometrics of developmental instability:
+    analyzing patterns of fluctuating asymmetry with Procrustes methods. Evolution 52, 1363–1375.
 
     Examples
     --------
@@ -83,4 +95,24 @@ def repeatability(X: ArrayLike, individuals: ArrayLike) -> Repeatability:
         {"df": df, "sum_of_squares": sums, "mean_square": means, "F": [ratio, np.nan]},
         index=["individuals", "replicates"],
     )
+    table["p"] = [_permutation_p(shapes, codes, np.random.default_rng(random_state)), np.nan]
     return Repeatability(float(share(*means)), table, share(*(squares / df[:, None])))
+
+
+def _permutation_p(shapes: Array, codes: Array, rng: np.random.Generator) -> float:
+    """F rises with the sum of squares among individuals, as the total is the same in every permutation."""
+    counts = np.bincount(codes)
+    chosen = rng.permutation(len(counts))
+    chosen = chosen[np.argsort(counts[chosen] == 1, kind="stable")][:_TESTED_INDIVIDUALS]
+    rows = np.flatnonzero(np.isin(codes, chosen))
+    points = shapes[rows[np.argsort(codes[rows], kind="stable")]] - shapes[rows].mean(axis=0)
+    if points.shape[1] > len(points):
+        points = np.transpose(np.linalg.qr(points.T, mode="r"))
+    counts = counts[np.sort(chosen)]
+    weights, starts = np.repeat(counts**-0.5, counts), np.r_[0, counts.cumsum()]
+    dealing = csr_array((weights, np.arange(len(points)), starts))
+    among = []
+    for _ in range(_PERMUTATIONS + 1):
+        among.append(np.square(dealing @ points).sum())
+        rng.shuffle(dealing.indices)
+    return p_value(among[0], np.array(among[1:]))

@@ -1,6 +1,5 @@
 // Two class means on a canvas, which turns if they are 3D.
-{
-  const viewer = document.getElementById("viewer");
+for (const viewer of document.querySelectorAll(".viewer")) {
   const data = JSON.parse(viewer.querySelector("script").textContent);
   const canvas = viewer.querySelector("canvas");
   const form = viewer.querySelector("form");
@@ -37,7 +36,8 @@
     const shapes = chosenShapes();
     // Scaling by the radius keeps the size steady while the shape turns.
     const radius = shapes.flat().reduce((most, point) => Math.max(most, Math.hypot(...point)), 0);
-    const scale = (0.47 * Math.min(width, height)) / radius;
+    const reach = (axis) => shapes.flat().reduce((most, point) => Math.max(most, Math.abs(point[axis])), 0);
+    const scale = 0.47 * (controls.home ? Math.min(width, height) / radius : Math.min(width / reach(0), height / reach(1)));
     const drawn = shapes.map((shape) =>
       shape.map((point) => ({
         x: width / 2 + scale * dot(axes[0], point),
@@ -55,20 +55,20 @@
     };
 
     pen.strokeStyle = "#999";
-    join(drawn[0].map((point, i) => [point, drawn[1][i]]));
+    if (!data.outline) join(drawn[0].map((point, i) => [point, drawn[1][i]]));
     const size = Math.max(1.2, Math.min(4, 22 / Math.sqrt(data.names.length)));
     drawn.forEach((points, which) => {
       pen.strokeStyle = pen.fillStyle = looks[which].colour;
       pen.lineWidth = 1.5;
-      pen.setLineDash(looks[which].dashes);
+      pen.setLineDash(data.outline ? [] : looks[which].dashes);
       join(data.links.map(([from, to]) => [points[from], points[to]]));
-      for (const { x, y, nearness } of points) {
+      for (const { x, y, nearness } of data.outline ? [] : points) {
         pen.beginPath();
         pen.arc(x, y, size * (1 + 0.45 * nearness), 0, 2 * Math.PI);
         pen.fill();
       }
     });
-    if (controls.names.checked) {
+    if (controls.names?.checked) {
       pen.fillStyle = "black";
       pen.font = "12px system-ui, sans-serif";
       drawn[0].forEach(({ x, y }, i) => pen.fillText(data.names[i], x + 6, y - 6));
