@@ -59,7 +59,8 @@ def reading(
     where: Annotated[
         list[str] | None,
         Option(
-            metavar="COLUMN=VALUE", help="Keep only such specimens. Repeat a column to allow more values."
+            metavar="COLUMN=VALUE",
+            help="Keep only such specimens; also 'sex!=f' or 'mass>20'. Repeat a column for more values.",
         ),
     ] = None,
     exclude: Annotated[list[str] | None, Option(metavar="ID", help="Leave a specimen out.")] = None,
@@ -80,7 +81,8 @@ def reading(
         str | None, Option(metavar="NUMBER|none", help="The coordinate that marks a missing landmark.")
     ] = None,
     markup: Annotated[
-        str | None, Option(metavar="N|NAME", help="Which list of a 3D Slicer JSON file to read.")
+        str | None,
+        Option(metavar="N|NAME", help="Which list of a 3D Slicer JSON file, or object of an R file."),
     ] = None,
     y_axis: Annotated[
         Literal["up", "down"] | None, Option(help="Negate y in formats where it points the other way.")
@@ -88,15 +90,20 @@ def reading(
     outline: Annotated[
         bool, Option("--outline", help="The specimens are closed outlines, or images of one silhouette each.")
     ] = False,
+    view: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Another view of the same specimens, joined by id. Repeatable."),
+    ] = None,
+    min_confidence: Annotated[
+        float | None,
+        Option(metavar="0.6", help="Points with a lower likelihood, confidence or visibility are missing."),
+    ] = None,
 ) -> Keywords:
     """The keywords of `read`."""
-    selected: dict[str, list[str]] = {}
-    for column, value in parsing.assignments(where, "--where COLUMN=VALUE"):
-        selected.setdefault(column, []).append(value)
     return {
         "sheet": sheet,
         "extract": dict(parsing.assignments(extract, "--extract COLUMN=PATTERN")) or None,
-        "where": selected or None,
+        "where": parsing.conditions(where) or None,
         "exclude": exclude or (),
         "dimensions": dimensions,
         "layout": layout,
@@ -107,6 +114,8 @@ def reading(
         "markup": int(markup) if markup and markup.isdecimal() else markup,
         "y_axis": y_axis,
         "outline": outline,
+        "views": view or None,
+        "min_confidence": min_confidence,
     }
 
 

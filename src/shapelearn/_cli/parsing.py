@@ -18,6 +18,22 @@ def assignments(texts: list[str] | None, usage: str) -> list[tuple[str, str]]:
     return [(name.strip(), value) for name, _, value in parts]
 
 
+def conditions(texts: list[str] | None) -> dict[str, list[str]]:
+    """As `read` takes them. What follows the first = is the value, whatever it holds.
+
+    >>> conditions(["age=>5", "sex != f", "mass<20", "mass>=2"])
+    {'age': ['>5'], 'sex !=': [' f'], 'mass<': ['20'], 'mass>=': ['2']}
+    """
+    found: dict[str, list[str]] = {}
+    for text in texts or []:
+        match = re.fullmatch(r"([^=]*[!<>]=)(.*)|([^=]*)=(.*)|([^<>]*[<>])(.*)", text, re.DOTALL)
+        key, value = [part for part in match.groups() if part is not None] if match else ("", "")
+        if not key.strip(" !<>="):
+            raise InputError(f"Expected --where COLUMN=VALUE, or !=, <, <=, > or >= for =; found {text!r}.")
+        found.setdefault(key.strip(), []).append(value)
+    return found
+
+
 def landmarks(text: str, option: str) -> list[int]:
     """Numbers and ranges, in the order given; a range may run downwards.
 

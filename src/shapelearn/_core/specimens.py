@@ -50,6 +50,8 @@ class Specimens:
     outline : bool
         Whether each specimen is a closed outline, whose points are not landmarks. Its one curve is then the
         trace from which they were resampled.
+    ignored_columns : list of str
+        The file's columns that are in neither the coordinates nor the table.
     """
 
     coordinates: Array
@@ -65,6 +67,7 @@ class Specimens:
     parts: list[range] | None = None
     part_names: list[str] | None = None
     outline: bool = False
+    ignored_columns: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         coordinates = np.asarray(self.coordinates, dtype=np.float64)

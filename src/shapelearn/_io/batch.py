@@ -1,8 +1,8 @@
 """What a parser hands over: specimens as written, before any decision that needs the whole data set."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from shapelearn._core import Array, InputError, Specimens
 from shapelearn._io.limits import MAX_LANDMARKS, too_sparse
+from shapelearn._io.text import Origin
 
 
 @dataclass
@@ -20,15 +21,30 @@ class Batch:
     # Columns that may name the specimens where the ids do not, the best first.
     spare_ids: list[str] = field(default_factory=list)
     is_tps: bool = False
+    has_views: bool = False
+    # Tables need the id column to find their layout, and have used it already.
+    is_table: bool = False
     # Errors by row, raised only if the specimen is selected, so that --exclude can get round them.
     faults: dict[int, str] = field(default_factory=dict)
+    # For each landmark of each specimen, a visibility flag or a confidence, until it has been applied.
+    confidence: Array | None = None
+    # What applying it found: the points that were "rated", and those of them "unseen" or "doubtful".
+    doubts: Counter[str] = field(default_factory=Counter)
+    # The names of the curves, by which those of several files are matched.
+    curve_names: list[str] | None = None
 
 
-def batch_of(path: Path, coordinates: Array, ids: Sequence[str] | None = None, **details: Any) -> Batch:
+def batch_of(path: Origin, coordinates: Array, ids: Sequence[str] | None = None, **details: Any) -> Batch:
     if coordinates.shape[1] > MAX_LANDMARKS:
         raise InputError(f"{path}: has {coordinates.shape[1]:,} landmarks; the limit is {MAX_LANDMARKS:,}.")
     names = [""] * len(coordinates) if ids is None else list(ids)
     return Batch(Specimens(coordinates, names, source=str(path), **details))
+
+
+def ragged_batch(path: Origin, traces: Sequence[Array], ids: Sequence[str] | None, **details: Any) -> Batch:
+    """Specimens with different numbers of points: each has one traced curve, and no landmarks."""
+    coordinates = np.empty((len(traces), 0, traces[0].shape[1]))
+    return batch_of(path, coordinates, ids, curves=[[trace] for trace in traces], **details)
 
 
 def text_table(columns: dict[str, Any]) -> pd.DataFrame:
@@ -44,7 +60,7 @@ def blank_code(coordinates: Array, code: float) -> Array:
     return np.where((coordinates == code).all(axis=-1, keepdims=True), np.nan, coordinates)
 
 
-def scattered(specimen: Array, landmark: Array, points: Array, shape: tuple[int, int], path: Path) -> Array:
+def scattered(specimen: Array, landmark: Array, points: Array, shape: tuple[int, int], path: Origin) -> Array:
     """Points put in their places; the other landmarks are missing."""
     if too_sparse(shape[0] * shape[1], len(points)):
         raise InputError(
@@ -54,6 +70,23 @@ def scattered(specimen: Array, landmark: Array, points: Array, shape: tuple[int,
     coordinates = np.full((*shape, points.shape[1]), np.nan)
     coordinates[specimen, landmark] = points
     return coordinates
+
+
+def merged(batches: Sequence[Batch]) -> Batch:
+    """The batches of one file as one."""
+    starts = np.cumsum([0, *(len(batch.specimens) for batch in batches)]).tolist()
+    rated = [batch.confidence for batch in batches if batch.confidence is not None]
+    return replace(
+        batches[0],
+        specimens=concatenate([batch.specimens for batch in batches]),
+        faults={
+            start + row: text
+            for start, b in zip(starts, batches, strict=False)
+            for row, text in b.faults.items()
+        },
+        confidence=np.concatenate(rated) if rated else None,
+        doubts=sum((batch.doubts for batch in batches), Counter[str]()),
+    )
 
 
 def concatenate(parts: Sequence[Specimens]) -> Specimens:
@@ -75,4 +108,5 @@ def concatenate(parts: Sequence[Specimens]) -> Specimens:
         scales=scales,
         scales_applied=all(part.scales_applied for part in parts),
         curves=curves,
+        ignored_columns=list(dict.fromkeys(name for part in parts for name in part.ignored_columns)),
     )

@@ -1,16 +1,24 @@
-"""Telling a file's format from its content."""
+"""Telling a source's format from its content."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from shapelearn._core import InputError
-from shapelearn._io.batch import Batch
+import numpy as np
+import pandas as pd
+
+from shapelearn._core import InputError, Specimens
+from shapelearn._io.batch import Batch, text_table
+from shapelearn._io.confidence import with_confidence_applied
+from shapelearn._io.formats.json_files import read_json
 from shapelearn._io.formats.morphologika import read_morphologika
 from shapelearn._io.formats.nts import is_nts, read_nts
-from shapelearn._io.formats.point_lists import read_amira, read_ibug, read_idav, read_stereomorph
-from shapelearn._io.formats.slicer import read_fcsv, read_markups
+from shapelearn._io.formats.point_lists import read_amira, read_ibug, read_idav
+from shapelearn._io.formats.r_data import read_r
+from shapelearn._io.formats.r_objects import is_r_file
+from shapelearn._io.formats.slicer import read_fcsv
+from shapelearn._io.formats.stereomorph import read_stereomorph
 from shapelearn._io.formats.tps import read_tps
 from shapelearn._io.formats.xml_points import read_xml
 from shapelearn._io.labels.ids import OWN_ID_COLUMN, Key
@@ -20,9 +28,11 @@ from shapelearn._io.outlines.images import is_image
 from shapelearn._io.outlines.silhouettes import read_silhouette
 from shapelearn._io.outlines.traces import as_traces
 from shapelearn._io.tables.columns import column_position
-from shapelearn._io.tables.layout import read_table
+from shapelearn._io.tables.frames import cell_text, frame_grid
+from shapelearn._io.tables.layout import read_grids, read_table
 from shapelearn._io.text import first_bytes, first_text
 
+FRAME_NAME = "the DataFrame"
 Parser = Callable[[Path, Options], Iterable[Batch]]
 
 _SIGNATURES: list[tuple[str, Parser]] = [
@@ -30,7 +40,7 @@ _SIGNATURES: list[tuple[str, Parser]] = [
     (r"\A\"?# *(Markups fiducial|Fiducial List|CoordinateSystem *=|columns *=)", read_fcsv),
     (r"\A<shapes\b", read_stereomorph),
     (r"\A<[?!a-z]", read_xml),
-    (r"\A\{", read_markups),
+    (r"\A(\{|\[\s*[\[{])", read_json),
     (r"\AVersion[ \t]+1\.0[ \t]*$", read_idav),
     (r"^[ \t]*n_points[ \t]*:", read_ibug),
     (r"^[ \t]*\[ *(individuals|rawpoints) *\][ \t]*$", read_morphologika),
@@ -41,6 +51,8 @@ _SIGNATURES: list[tuple[str, Parser]] = [
 def parser_for(path: Path) -> Parser:
     if is_image(path, first_bytes(path)):
         return read_silhouette
+    if is_r_file(path):
+        return read_r
     head = first_text(path).lstrip()
     if head.startswith("PK\x03\x04"):
         return read_table
@@ -53,17 +65,38 @@ def parser_for(path: Path) -> Parser:
     return read_nts if is_nts(path, head) else read_table
 
 
-def parse(path: Path, options: Options) -> Iterator[Batch]:
-    parser = parser_for(path)
+def parse(source: Path | pd.DataFrame | Specimens, options: Options) -> Iterator[Batch]:
+    batches: Iterable[Batch]
+    if isinstance(source, Specimens):
+        batches = [_as_parsed(source)]
+    elif isinstance(source, pd.DataFrame):
+        batches = read_grids([frame_grid(source, FRAME_NAME)], options)
+    else:
+        batches = parser_for(source)(source, options)
     count = 0
-    for batch in parser(path, options):
+    for batch in batches:
         count += len(batch.specimens)
+        batch = with_confidence_applied(batch, options)
         if options.outline:
-            batch = as_traces(batch, options.code)
-        # Tables need the id column to find their layout, and have used it already.
-        yield batch if options.id_column is None or parser is read_table else _named(batch, options.id_column)
+            batch = replace(as_traces(batch, options.code), curve_names=None)
+        yield batch if options.id_column is None or batch.is_table else _named(batch, options.id_column)
     if not count:
-        raise InputError(f"{path}: has a header but no specimens.")
+        raise InputError(f"{name_of(source)}: has a header but no specimens.")
+
+
+def name_of(source: Path | pd.DataFrame | Specimens) -> str:
+    if isinstance(source, Specimens):
+        return source.source
+    return FRAME_NAME if isinstance(source, pd.DataFrame) else str(source)
+
+
+def _as_parsed(specimens: Specimens) -> Batch:
+    """Specimens that were read before. Scales that are in their coordinates must not be applied again."""
+    scales = specimens.scales
+    if scales is not None and specimens.scales_applied:
+        scales = np.where(np.isfinite(scales), 1.0, np.nan)
+    table = {str(name): list(map(cell_text, cells.tolist())) for name, cells in specimens.table.items()}
+    return Batch(replace(specimens, table=text_table(table), scales=scales, scales_applied=True))
 
 
 def _named(batch: Batch, id_column: str) -> Batch:

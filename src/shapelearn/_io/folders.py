@@ -1,24 +1,27 @@
 """One data set from several files."""
 
+import glob
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from shapelearn._core import InputError, PathLike, Specimens, counted, listed, option, track, warn
-from shapelearn._io.batch import Batch, cells_of, concatenate
+from shapelearn._core import InputError, Specimens, counted, listed, option, track, warn
+from shapelearn._io.batch import Batch, cells_of, concatenate, merged
 from shapelearn._io.coordinates import means_missing_by_minus_one, with_missing, with_y_axis
-from shapelearn._io.dispatch import parse
+from shapelearn._io.dispatch import name_of, parse
 from shapelearn._io.limits import too_sparse
 from shapelearn._io.names import are_automatic, in_landmark_order, landmark_order, reordered
-from shapelearn._io.options import Options
+from shapelearn._io.options import Options, Source, Sources, each_of
 from shapelearn._io.outlines.images import has_image_name
 from shapelearn._io.outlines.traces import outline_hint
+from shapelearn._io.part_files import check_part_files
 from shapelearn._io.text import IMAGE_EXTENSIONS, NoLandmarksError, natural_key, stem, tidied
 
 _NEVER_LANDMARKS = re.compile(
@@ -27,52 +30,72 @@ _NEVER_LANDMARKS = re.compile(
 )
 
 
+_Source = Path | pd.DataFrame | Specimens
+
+
 @dataclass
 class _File:
-    path: Path
-    folder: str
+    source: _Source
+    folder: str = ""
     name: str = ""
 
 
-def parse_source(source: PathLike | Iterable[PathLike], options: Options) -> Iterable[Batch]:
-    given = [Path(path) for path in ([source] if isinstance(source, str | os.PathLike) else source)]
+def parse_source(source: Sources, options: Options) -> Iterable[Batch]:
+    given = [found for each in each_of(source) for found in _expanded(each)]
     if not given:
         raise InputError("No file was given.")
-    if len(given) == 1 and not given[0].is_dir():
+    if len(given) == 1 and not (isinstance(given[0], Path) and given[0].is_dir()):
         return _one_file(given[0], options)
-    title = str(given[0]) if len(given) == 1 else f"{given[0]} and {counted(len(given) - 1, 'other')}"
-    files, batches, skipped = [], [], []
+    title = name_of(given[0]) + (f" and {counted(len(given) - 1, 'other')}" if len(given) > 1 else "")
+    named = {each for each in given if isinstance(each, Path)}
+    files, batches, skipped = [], [], dict[Path, str]()
     for file in _files(given, options):
         try:
             batches.append(_parse_file(file, options))
             files.append(file)
-        except NoLandmarksError:
-            if file.path in given:
+        except NoLandmarksError as error:
+            if not isinstance(file.source, Path) or file.source in named:
                 raise
-            skipped.append(file.path.name)
+            skipped[file.source] = str(error)
+    skipped_names = listed(path.name for path in skipped)
+    reason = next(iter(skipped.values()), "")
     # Beside a file of points, images are only the photographs on which they were digitised.
     if not batches and (files := _files(given, options, images=True)):
         if not options.outline:
             raise InputError(
                 f"{title}: holds no landmark files, but {counted(len(files), 'image')}. "
-                f"To trace their silhouettes, give {option('outline', True)}."
+                f"To trace their silhouettes, give {option('outline', True)}. {reason}".rstrip()
             )
         batches = [_parse_file(file, options) for file in track(files, len(files), "Tracing silhouettes")]
     if not batches:
-        raise InputError(f"{title}: holds no landmark files{f', only {listed(skipped)}' if skipped else ''}.")
+        only = f", only {skipped_names}. {reason}" if skipped else "."
+        raise InputError(f"{title}: holds no landmark files{only}")
     if skipped:
-        warn(f"{title}: skipped {counted(len(skipped), 'file')} without landmarks: {listed(skipped)}.")
+        warn(f"{title}: skipped {counted(len(skipped), 'file')} without landmarks: {skipped_names}.")
     return [_joined(title, files, batches, options)]
 
 
-def _one_file(path: Path, options: Options) -> Iterator[Batch]:
+def _expanded(source: Source) -> list[_Source]:
+    """A name with * stands for the files that fit it, on Windows too, where no shell sees to that."""
+    if isinstance(source, pd.DataFrame | Specimens):
+        return [source]
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Expected a path, a DataFrame or Specimens, found {type(source).__name__}.")
+    path = Path(source)
+    if "*" not in str(path) or os.path.lexists(path):
+        return [path]
+    pattern = "*".join(map(glob.escape, str(path).split("*")))
+    return [Path(name) for name in sorted(glob.glob(pattern), key=natural_key)] or [path]  # noqa: PTH207
+
+
+def _one_file(source: _Source, options: Options) -> Iterator[Batch]:
     """The file's batches. A lone specimen that nothing else names takes the file's name."""
-    batches = parse(path, options)
+    batches = parse(source, options)
     opening = list(islice(batches, 2))
     first = opening[0]
     names = first.specimens.ids + [n for key in first.spare_ids for n in cells_of(first.specimens.table, key)]
-    if len(opening) == len(first.specimens) == 1 and not any(names):
-        first.specimens = replace(first.specimens, ids=[_bare_name(path)])
+    if len(opening) == len(first.specimens) == 1 and not any(names) and isinstance(source, Path):
+        first.specimens = replace(first.specimens, ids=[_bare_name(source)])
     return chain(opening, batches)
 
 
@@ -81,26 +104,27 @@ def _bare_name(path: Path) -> str:
     return tidied(path.stem) if bare == path.name else bare
 
 
-def _files(given: list[Path], options: Options, *, images: bool = False) -> list[_File]:
-    sheet = None if options.sheet is None else Path(options.sheet).resolve()
-    paths = []
-    for path in given:
-        paths += (
-            [file for file in _walk(path, images) if file.resolve() != sheet] if path.is_dir() else [path]
-        )
-    parents = [Path(os.path.normpath(path.absolute().parent)) for path in paths]
-    top = given[0].absolute() if len(given) == 1 else os.path.commonpath(parents or [Path()])
-    folders = [Path(os.path.relpath(parent, top)).as_posix() for parent in parents]
-    files = [
-        _File(path, "" if folder == "." else tidied(folder))
-        for path, folder in zip(paths, folders, strict=True)
-    ]
+def _files(given: list[_Source], options: Options, *, images: bool = False) -> list[_File]:
+    sheet = Path(options.sheet).resolve() if isinstance(options.sheet, str | os.PathLike) else None
+    files = []
+    for source in given:
+        if isinstance(source, Path) and source.is_dir():
+            files += [_File(path) for path in _walk(source, images) if path.resolve() != sheet]
+        else:
+            files.append(_File(source, name=_bare_name(Path(name_of(source)))))
+    on_disk = [(file, file.source) for file in files if isinstance(file.source, Path)]
+    parents = [Path(os.path.normpath(path.absolute().parent)).parts for _, path in on_disk]
+    # Files on two drives have no folder in common.
+    depth = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*parents, strict=False))))
+    if len(given) == 1 and isinstance(given[0], Path):
+        depth = len(Path(os.path.normpath(given[0].absolute())).parts)
+    for (file, _), parent in zip(on_disk, parents, strict=True):
+        file.folder = tidied("/".join(name.rstrip("\\/") for name in parent[depth:]))
     # The shortest form of name that tells the files apart.
     for form in ("{stem}", "{folder}/{stem}", "{folder}/{name}"):
-        for file in files:
-            bare = _bare_name(file.path)
-            file.name = form.format(stem=bare, folder=file.folder, name=file.path.name).lstrip("/")
-        if len({file.name for file in files}) == len(files):
+        for file, path in on_disk:
+            file.name = form.format(stem=_bare_name(path), folder=file.folder, name=path.name).lstrip("/")
+        if len({file.name for file, _ in on_disk}) == len(on_disk):
             break
     return files
 
@@ -128,25 +152,26 @@ def _may_hold_points(path: Path) -> bool:
 
 def _parse_file(file: _File, options: Options) -> Batch:
     try:
-        batches = list(parse(file.path, options))
+        batch = merged(list(parse(file.source, options)))
     except InputError as error:
         if file.name not in options.excluded:
             raise
-        return Batch(Specimens(np.empty((1, 0, 2)), [""], source=str(file.path)), faults={0: str(error)})
-    starts = np.cumsum([0, *(len(batch.specimens) for batch in batches)]).tolist()
-    faults = {
-        start + row: text for start, b in zip(starts, batches, strict=False) for row, text in b.faults.items()
-    }
+        return Batch(
+            Specimens(np.empty((1, 0, 2)), [""], source=name_of(file.source)), faults={0: str(error)}
+        )
     # Codes come first, because negating y would hide them.
     code = options.code
-    if code is None and batches[0].is_tps and means_missing_by_minus_one(batches):
+    is_negated = options.y_axis is not None and batch.specimens.y_axis not in (None, options.y_axis)
+    if code is None and (batch.is_tps or is_negated) and means_missing_by_minus_one([batch]):
         code = -1
-    specimens = with_missing(concatenate([batch.specimens for batch in batches]), code)
-    return Batch(with_y_axis(specimens, options.y_axis), batches[0].spare_ids, faults=faults)
+    return replace(batch, specimens=with_y_axis(with_missing(batch.specimens, code), options.y_axis))
 
 
 def _joined(title: str, files: list[_File], batches: list[Batch], options: Options) -> Batch:
-    parts = [batch.specimens for batch in batches]
+    parts = _with_curves_matched(batches)
+    if all(len(part) == 1 for part in parts):
+        paths = [file.source for file in files if isinstance(file.source, Path)]
+        check_part_files(title, paths, parts, is_selected=bool(options.where or options.excluded))
     model = _usual(parts)
     names = _shared_names(model, parts)
     shape = len(names) if names else model.coordinates.shape[1], model.coordinates.shape[2]
@@ -196,7 +221,24 @@ def _joined(title: str, files: list[_File], batches: list[Batch], options: Optio
         y_axis=directions.pop() if len(directions) == 1 else None,
         source=title,
     )
-    return Batch(whole, spare, faults=faults)
+    return Batch(whole, spare, faults=faults, doubts=sum((batch.doubts for batch in batches), Counter[str]()))
+
+
+def _with_curves_matched(batches: list[Batch]) -> list[Specimens]:
+    """Named curves in the order that most files have. One that a file lacks has no points."""
+    orders = Counter(tuple(batch.curve_names) for batch in batches if batch.curve_names)
+    names = list(dict.fromkeys(name for order, _ in orders.most_common() for name in order))
+    parts = []
+    for batch in batches:
+        part = batch.specimens
+        if batch.curve_names and batch.curve_names != names and part.curves:
+            own = dict(zip(batch.curve_names, part.curves[0], strict=True))
+            if absent := [name for name in names if name not in own]:
+                warn(f"{part.source}: no curve is named {listed(absent)}; read as missing.")
+            empty = np.empty((0, part.coordinates.shape[2]))
+            part = replace(part, curves=[[own.get(name, empty) for name in names]])
+        parts.append(part)
+    return parts
 
 
 def _usual(parts: list[Specimens]) -> Specimens:

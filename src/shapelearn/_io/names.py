@@ -62,7 +62,8 @@ def landmark_order(own: Sequence[str] | None, wanted: Sequence[str] | None, sour
     if comparable is None:
         if sorted(own) == sorted(wanted):
             warn(
-                f"{source}: labels such as {own[0]!r} come in another order, but look automatic; kept as is."
+                f"{source}: the order of its points and their labels disagree ({listed(own)}). The labels "
+                "look automatic, so the order was used."
             )
         return None
     index = {name: position for position, name in enumerate(comparable[0])}
@@ -79,6 +80,12 @@ def landmark_order(own: Sequence[str] | None, wanted: Sequence[str] | None, sour
             return None
     if not shared:
         return None
+    moved = order[order >= 0]
+    if (np.diff(moved) < 0).any() and all(map(_SLICER_LABEL.fullmatch, own)):
+        warn(
+            f"{source}: the order of its points and the numbers in their labels disagree ({listed(own)}). "
+            "The numbers were used. If they only count the clicks, renumber the points in their order."
+        )
     if absent:
         warn(f"{source}: no landmark is named {listed(wanted[at] for at in absent)}; read as missing.")
     if extra := np.setdiff1d(np.arange(len(own)), order).tolist():

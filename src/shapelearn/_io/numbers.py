@@ -90,6 +90,17 @@ def with_thousands_mark(texts: Sequence[str], locate: Callable[[int], str]) -> l
     return []
 
 
+def refuse_thousands_points(texts: Sequence[str], locate: Callable[[int], str]) -> None:
+    """Where decimal points are usual: refuse 1.204 or 12.045 beside 980, but not 178.443 beside 179."""
+    pointed = [text for text in texts if "." in text and text != "."]
+    whole = [abs(float(text)) for text in texts if re.fullmatch("-?[0-9]{3}", text)]
+    if not whole or not pointed or not all(map(_EITHER_WAY.fullmatch, pointed)):
+        return
+    # Whole numbers that had merely lost their zeros would be about as large as the others.
+    if np.median(whole) > 5 * np.median(np.abs(np.array(pointed, dtype=float))):
+        with_thousands_mark(texts, locate)
+
+
 def plain_table(data: bytes, **options: Any) -> pd.DataFrame | None:
     """The fast way to read regular rows. None sends the caller the careful way, which names any fault."""
     if b"\0" in data:

@@ -1,14 +1,20 @@
 """What a caller may say about a file."""
 
 import math
+import os
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, TypeAlias
 
-from shapelearn._core import InputError, PathLike, flags_wanted, option
+import pandas as pd
+
+from shapelearn._core import InputError, PathLike, Specimens, flags_wanted, option
 from shapelearn._io.limits import MAX_LANDMARKS
+
+Source: TypeAlias = PathLike | pd.DataFrame | Specimens
+Sources: TypeAlias = Source | Iterable[Source]
 
 LAYOUTS = ("xyxy", "xxyy", "transposed")
 
@@ -17,6 +23,11 @@ def as_texts(values: object) -> set[str]:
     """One value or several."""
     several = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     return {unicodedata.normalize("NFC", str(value)).strip() for value in several}
+
+
+def each_of(sources: Any) -> list[Any]:
+    """One source or several, as a list."""
+    return [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame | Specimens) else list(sources)
 
 
 def quoted_option(argument: str, text: str) -> str:
@@ -33,7 +44,7 @@ def code_option(code: int | str) -> str:
 class Options:
     """The keywords of `read`, which describes them."""
 
-    sheet: PathLike | None = None
+    sheet: PathLike | pd.DataFrame | None = None
     extract: Mapping[str, str] | None = None
     where: Mapping[str, object] | None = None
     exclude: str | Iterable[str] = ()
@@ -46,6 +57,8 @@ class Options:
     markup: int | str | None = None
     y_axis: Literal["up", "down"] | None = None
     outline: bool = False
+    views: Sources | Iterable[Sources] | None = None
+    min_confidence: float | None = None
 
     def __post_init__(self) -> None:
         for name, allowed in ("dimensions", (2, 3)), ("layout", LAYOUTS), ("y_axis", ("up", "down")):
@@ -62,6 +75,10 @@ class Options:
         if self.landmark_count is not None and not 1 <= self.landmark_count <= MAX_LANDMARKS:
             raise InputError(
                 f"{option('landmark_count')} must be 1 to {MAX_LANDMARKS:,}, not {self.landmark_count}."
+            )
+        if self.min_confidence is not None and not 0 <= self.min_confidence <= 2:
+            raise InputError(
+                f"{option('min_confidence')} must be 0 to 1, or 2 for COCO's flag; not {self.min_confidence}."
             )
 
     @property

@@ -4,29 +4,31 @@ import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import IO, Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from shapelearn._core import Array, InputError, PathLike, Specimens, listed, option, warn
 from shapelearn._io.batch import Batch, cells_of, concatenate, text_table
+from shapelearn._io.confidence import warn_of_doubts
 from shapelearn._io.coordinates import means_missing_by_minus_one, multiplied, with_missing, with_y_axis
 from shapelearn._io.folders import parse_source
 from shapelearn._io.labels.ids import choose_naming
 from shapelearn._io.labels.selection import extractor, select
 from shapelearn._io.labels.sheets import plan_join
-from shapelearn._io.options import Options, quoted_option
+from shapelearn._io.options import Options, Sources, each_of, quoted_option
 from shapelearn._io.outlines.traces import as_resampled, report_untraced
 from shapelearn._io.text import reading_files
+from shapelearn._io.views import parse_views
 
 _SPOOL_IN_MEMORY = 2**24
 
 
 def read(
-    source: PathLike | Iterable[PathLike],
+    source: Sources,
     *,
-    sheet: PathLike | None = None,
+    sheet: PathLike | pd.DataFrame | None = None,
     extract: Mapping[str, str] | None = None,
     where: Mapping[str, object] | None = None,
     exclude: str | Iterable[str] = (),
@@ -39,19 +41,23 @@ def read(
     markup: int | str | None = None,
     y_axis: Literal["up", "down"] | None = None,
     outline: bool = False,
+    views: Sources | Iterable[Sources] | None = None,
+    min_confidence: float | None = None,
 ) -> Specimens:
-    """Read landmarks from a file, a folder or a list of files, telling the format from the content.
+    """Read landmarks from files, folders or a DataFrame, telling the format from the content.
 
     Parameters
     ----------
-    source : path or list of paths
-        The names of a folder's sub-folders become the column ``folder``.
-    sheet : path, optional
-        A table of labels (CSV, TSV, XLSX, or a landmark file with label columns), joined by id or image name.
+    source : path, DataFrame or Specimens, or a list of them
+        The names of a folder's sub-folders become the column ``folder``. A name with ``*`` stands for the
+        files that fit it. A DataFrame, wide or long, is read as the same table in a file would be.
+    sheet : path or DataFrame, optional
+        A table of labels (CSV, TSV, XLSX, R, or a landmark file with labels), joined by id or image name.
     extract : mapping of column to regular expression, optional
         New columns: the first group that the pattern finds in each id or image name.
     where : mapping of column to a value or a list of values, optional
-        Keep only the specimens that have these values.
+        Keep only the specimens that have these values. A key may end in ``!=``, ``<``, ``<=``, ``>`` or
+        ``>=``: ``{"sex !=": "juvenile", "mass >": 20}``.
     exclude : list of str
         Ids to leave out.
     dimensions : {2, 3}, optional
@@ -68,13 +74,20 @@ def read(
     missing_code : float or "none", optional
         The number that marks a missing landmark, in place of the format's own rule.
     markup : int or str, optional
-        Which of several lists in a 3D Slicer JSON file to read: its number from 1, or its name.
+        Which of several lists in a 3D Slicer JSON file, or objects in an R file, to read: its number
+        from 1, or its name.
     y_axis : {"up", "down"}, optional
         Negate y in files whose format has it pointing the other way.
     outline : bool
         Whether each specimen is a closed outline: any number of points, a chain code, or an image of one
         silhouette. Each is resampled to 128 points at equal steps, anticlockwise. One that gives no outline
         is named in a warning, and is all NaN.
+    views : list of sources, optional
+        Further views of the same specimens, joined by id. Their landmarks follow those of `source`, and
+        ``parts`` says which are whose. A view that a specimen lacks is missing landmarks.
+    min_confidence : float, optional
+        Where a file gives each point's likelihood, confidence or visibility: points below this are missing.
+        By default only those at 0 are, and a warning counts those under 0.6.
 
     Returns
     -------
@@ -111,14 +124,14 @@ def read(
         markup=markup,
         y_axis=y_axis,
         outline=outline,
+        views=views,
+        min_confidence=min_confidence,
     )
     with reading_files():
-        return concatenate(list(_finished(list(parse_source(source, options)), options)))
+        return concatenate(list(_finished(list(_parsed(source, options)), options)))
 
 
-def read_chunks(
-    source: PathLike | Iterable[PathLike], *, chunk_size: int = 10_000, **options: Any
-) -> Iterator[Specimens]:
+def read_chunks(source: Sources, *, chunk_size: int = 10_000, **options: Any) -> Iterator[Specimens]:
     """What `read` returns, with the same options, `chunk_size` specimens at a time.
 
     Ids, missing codes and scales depend on the whole file, so it is parsed once into a temporary file.
@@ -129,7 +142,7 @@ def read_chunks(
     settings = Options(**options)
     with reading_files(), tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as file:
         held: list[Specimens] = []
-        for part in _finished(_Spool(parse_source(source, settings), file), settings):
+        for part in _finished(_Spool(_parsed(source, settings), file), settings):
             held.append(part)
             if sum(map(len, held)) >= chunk_size:
                 whole = concatenate(held)
@@ -138,6 +151,11 @@ def read_chunks(
                 held = [whole[end:]] if end < len(whole) else []
         if held:
             yield concatenate(held)
+
+
+def _parsed(source: Sources, options: Options) -> Iterable[Batch]:
+    views = [] if options.views is None else each_of(options.views)
+    return [parse_views([source, *views], options)] if views else parse_source(source, options)
 
 
 class _Spool:
@@ -160,7 +178,7 @@ def _finished(batches: Iterable[Batch], options: Options) -> Iterator[Specimens]
     """Make each decision in a pass over all the batches, and then yield them as decided."""
     columns = list(dict.fromkeys(name for batch in batches for name in batch.specimens.table.columns))
     has_curves = any(batch.specimens.curves is not None for batch in batches)
-    join = None if options.sheet is None else plan_join(Path(options.sheet), batches, columns, options)
+    join = None if options.sheet is None else plan_join(options.sheet, batches, columns, options)
     naming = choose_naming(batches, options.id_column is not None, join.key if join else None)
     steps: list[Callable[[Specimens], Specimens]] = []
 
@@ -182,8 +200,11 @@ def _finished(batches: Iterable[Batch], options: Options) -> Iterator[Specimens]
     scaled = _check_selected(batches, labelled(), masks, options)
     if options.outline:
         report_untraced(part[keep] for part, keep in zip(labelled(), masks, strict=True))
-    code = options.code
-    if code is None and means_missing_by_minus_one(batches):
+    warn_of_doubts(batches, options)
+    # Views have settled their own codes, and have been scaled since.
+    has_views = next(iter(batches)).has_views
+    code = None if has_views else options.code
+    if code is None and not has_views and means_missing_by_minus_one(batches):
         code = -1
 
     for part, keep in zip(labelled(), masks, strict=True):
@@ -223,7 +244,10 @@ def _check_selected(
         raise InputError(
             f"{part.source}: is {dimensions}D, but {option('dimensions', options.dimensions)} was given."
         )
-    if options.landmark_count not in (None, landmarks) and not options.outline:
+    if (
+        options.landmark_count not in (None, len(part.parts[0]) if part.parts else landmarks)
+        and not options.outline
+    ):
         raise InputError(
             f"{part.source}: has {landmarks} landmarks, "
             f"but {option('landmark_count', options.landmark_count)} was given."
@@ -239,8 +263,9 @@ def _check_selected(
         hint = f" If the z columns are empty, give {option('dimensions', 2)}." if dimensions == 3 else ""
         warn(f"{part.source}: every landmark lacks a coordinate, and so is missing.{hint}")
     if 0 < unscaled < total:
+        outcome = "in some view" if batch.has_views else "so none is scaled"
         warn(
             f"{part.source}: {unscaled:,} of {total:,} specimens have no scale (such as {listed(examples)}), "
-            "so none is scaled. Shape is unaffected, but size cannot be used."
+            f"{outcome}. Shape is unaffected, but size cannot be used."
         )
     return unscaled == 0

@@ -1,6 +1,8 @@
 """Morphologika files."""
 
+import json
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,10 @@ from shapelearn._io.tables.grid import distinct_names
 from shapelearn._io.text import Line, excerpt, place, read_text
 
 SECTION = re.compile(r"\[ *([a-zA-Z]+) *\]")
-EMPTY_CELL = '""'
+# Labels cannot be empty or hold spaces, so `write` keeps the true text in a comment that starts like this.
+# The apostrophe makes it one for Morphologika, and the quotation mark for geomorph.
+TRUE_TEXT_COMMENT = "'\" text: "
+_EMPTY_CELL = '""'
 
 
 class _Sections:
@@ -22,6 +27,7 @@ class _Sections:
         self.path = path
         self.starts: dict[str, int] = {}
         self.contents: dict[str, list[Line]] = {}
+        self.true_text = ""
         current: list[Line] = []
         for number, line in enumerate(read_text(path).split("\n"), 1):
             if heading := SECTION.fullmatch(line.strip()):
@@ -29,6 +35,8 @@ class _Sections:
                 if name in self.starts:
                     raise InputError(f"{place(path, number)}: the section [{name}] appears a second time.")
                 self.starts[name], self.contents[name] = number, current
+            elif line.startswith(TRUE_TEXT_COMMENT):
+                self.true_text = line.removeprefix(TRUE_TEXT_COMMENT)
             elif line.strip():
                 current.append((number, line))
 
@@ -65,9 +73,21 @@ def read_morphologika(path: Path, options: Options) -> list[Batch]:
         lambda row: place(path, rows[row][0], ids[row // landmarks] if ids else None),
         dimensions,
     )
-    table = text_table({**_groups(sections, count), **_labels(sections, count)})
+    ids, labels = _as_first_given(sections.true_text, ids, _labels(sections, count))
+    table = text_table({**_groups(sections, count), **labels})
     coordinates = points.reshape(count, landmarks, dimensions)
     return [batch_of(path, coordinates, ids or None, table=table, wireframe=_wireframe(sections, landmarks))]
+
+
+def _as_first_given(
+    comment: str, ids: list[str], labels: dict[str, list[str]]
+) -> tuple[list[str], dict[str, list[str]]]:
+    """The comment maps written text to true text: for the ids, the columns' names, and each column."""
+    with suppress(ValueError, TypeError, AttributeError, RecursionError):
+        pairs = zip([ids, list(labels), *labels.values()], json.loads(comment), strict=True)
+        true_ids, names, *columns = ([str(true.get(text, text)) for text in texts] for texts, true in pairs)
+        return true_ids, dict(zip(distinct_names(names), columns, strict=True))
+    return ids, labels
 
 
 def _labels(sections: _Sections, count: int) -> dict[str, list[str]]:
@@ -86,7 +106,7 @@ def _labels(sections: _Sections, count: int) -> dict[str, list[str]]:
         if len(cells) < len(names):
             cells = line.split() if len(line.split()) == len(names) else line.split("\t")[: len(names)]
         check_count(len(cells), len(names), f"label values in {excerpt(line)}", place(sections.path, number))
-        table.append(["" if cell == EMPTY_CELL else cell.strip() for cell in cells])
+        table.append(["" if cell == _EMPTY_CELL else cell.strip() for cell in cells])
     return dict(zip(names, map(list, zip(*table, strict=True)), strict=True))
 
 

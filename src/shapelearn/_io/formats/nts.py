@@ -19,10 +19,12 @@ from shapelearn._io.text import Line, NoLandmarksError, filled_lines, place, rea
 _COMMENTS = ('"', "'")
 _HEADER = re.compile(
     r"1\s+(?P<rows>[0-9]+)(?P<row_labels>[lbe]?)\s+(?P<columns>[0-9]+)(?P<column_labels>l?)\s+(?P<flag>[01])"
-    r"(?:\s+(?P<code>[-+]?[0-9.]+(?:e[-+]?[0-9]+)?|na))?(?:\s+dim\s*=\s*(?P<dimensions>[23]))?",
+    r"(?:\s+(?P<code>[-+]?[0-9.]+(?:e[-+]?[0-9]+)?|na))?(?:\s+dim\s*=\s*(?P<dimensions>[23]))?"
+    r"(?(code)|(?:\s+(?P<late_code>[-+]?[0-9.]+(?:e[-+]?[0-9]+)?|na))?)",
     re.IGNORECASE,
 )
-# Labels cannot hold spaces, so `write` keeps the true ids in a comment that starts like this.
+_FUSED = re.compile(r"(?:[-+]?[0-9]*\.[0-9]++(?:[eE][-+]?[0-9]++)?){2,}")
+# Labels cannot hold spaces or quotes, so `write` keeps the true ids in a comment that starts like this.
 IDS_COMMENT = '" ids: '
 
 
@@ -35,7 +37,7 @@ class Matrix:
 
 
 def as_label(name: str) -> str:
-    return re.sub(r"""[\s\0\x1a\ufeff]|^["']""", "_", name) or "_"
+    return re.sub(r"""[\s\0\x1a\ufeff"']""", "_", name) or "_"
 
 
 def is_nts(path: Path, head: str) -> bool:
@@ -63,7 +65,9 @@ def read_matrix(path: Path, text: str, *, apply_code: bool = True) -> Matrix:
     width = columns + (style in ("b", "e"))
     tokens, token_lines = _tokens(lines)
     expected = labelled_rows + labelled_columns + rows * width
-    if len(tokens) > expected and labelled_rows:  # IDAV writes a name on each line, spaces and all.
+    if len(tokens) < expected:
+        tokens, token_lines = _parted_at_signs(tokens, token_lines, labelled_rows + labelled_columns)
+    elif len(tokens) > expected and labelled_rows:  # IDAV writes a name on each line, spaces and all.
         whole_names = _tokens(lines, whole_lines=rows)
         tokens, token_lines = whole_names if len(whole_names[0]) == expected else (tokens, token_lines)
     check_count(len(tokens), expected, f"entries for {rows:,} rows of {columns:,} numbers", where)
@@ -80,8 +84,9 @@ def read_matrix(path: Path, text: str, *, apply_code: bool = True) -> Matrix:
         )
 
     values = to_numbers(cells[:, offset : offset + columns], locate)
-    if header["flag"] == "1" and header["code"] and apply_code:
-        values[values == to_numbers([header["code"]], lambda _: where)[0]] = np.nan
+    code = header["code"] or header["late_code"]
+    if header["flag"] == "1" and code and apply_code:
+        values[values == to_numbers([code], lambda _: where)[0]] = np.nan
     dimensions = int(header["dimensions"]) if header["dimensions"] else None
     return Matrix(values, labels or None, tokens[labelled_rows:start] or None, dimensions)
 
@@ -90,6 +95,15 @@ def _tokens(lines: list[Line], whole_lines: int = 0) -> tuple[list[str], Array]:
     split = [[line] if index < whole_lines else line.split() for index, (_, line) in enumerate(lines)]
     numbers = np.repeat([number for number, _ in lines], [len(tokens) for tokens in split])
     return [token for tokens in split for token in tokens], numbers
+
+
+def _parted_at_signs(tokens: list[str], lines: Array, n_labels: int) -> tuple[list[str], Array]:
+    """In columns of fixed width, a minus sign may take the place of the space before a number."""
+    split = [
+        re.split(r"(?<=[0-9])(?=-)", token) if index >= n_labels and _FUSED.fullmatch(token) else [token]
+        for index, token in enumerate(tokens)
+    ]
+    return [token for parts in split for token in parts], np.repeat(lines, list(map(len, split)))
 
 
 def read_nts(path: Path, options: Options) -> list[Batch]:
@@ -119,6 +133,7 @@ def _true_ids(text: str, labels: list[str] | None) -> list[str] | None:
     if text.startswith(IDS_COMMENT):
         with suppress(ValueError, TypeError, RecursionError):
             ids = json.loads(text.partition("\n")[0].removeprefix(IDS_COMMENT))
-            if [as_label(name) for name in ids] == labels:
+            # Earlier versions left quotation marks inside a label.
+            if [as_label(name) for name in ids] == [as_label(label) for label in labels or []]:
                 return list(ids)
     return labels

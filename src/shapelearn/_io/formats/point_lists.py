@@ -1,4 +1,4 @@
-"""Small text formats that list one specimen's points: IDAV, ibug, Amira and StereoMorph."""
+"""Small text formats that list one specimen's points: IDAV, ibug and Amira."""
 
 import re
 from pathlib import Path
@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from shapelearn._core import Array, InputError
-from shapelearn._io.batch import Batch, batch_of, blank_code, text_table
+from shapelearn._io.batch import Batch, batch_of, blank_code
 from shapelearn._io.limits import MAX_LANDMARKS
-from shapelearn._io.numbers import check_count, points_of, to_count, to_numbers
+from shapelearn._io.numbers import check_count, points_of, to_count
 from shapelearn._io.options import Options
 from shapelearn._io.text import Line, NoLandmarksError, filled_lines, place, read_text
 
 
-def _named_points(lines: list[Line], path: Path, separator: str | None) -> tuple[list[str], Array]:
+def named_points(lines: list[Line], path: Path, separator: str | None) -> tuple[list[str], Array]:
     parts = [[*line.split(separator, 1), "", ""] for _, line in lines]
     rows = [(number, part[1] or line) for (number, line), part in zip(lines, parts, strict=True)]
     return [part[0].strip() for part in parts], points_of(rows, path)
@@ -24,7 +24,7 @@ def read_idav(path: Path, options: Options) -> list[Batch]:
     number, declared = lines[0] if lines else (2, "")
     count = to_count(declared, MAX_LANDMARKS, "points", place(path, number))
     check_count(len(lines) - 1, count, "points", place(path, number))
-    names, points = _named_points(lines[1:], path, None)
+    names, points = named_points(lines[1:], path, None)
     if points.shape[1] != 3:
         raise InputError(f"{place(path, number + 1)}: expected a name and three coordinates on each line.")
     points = blank_code(points, 9999) if options.missing_code is None else points
@@ -64,58 +64,3 @@ def read_amira(path: Path, options: Options) -> list[Batch]:
         sets.append(points_of(rows, path, 3))
     ids = [f"{path.stem}_{number}" for number in range(1, len(sets) + 1)] if len(sets) > 1 else None
     return [batch_of(path, np.stack(sets), ids)]
-
-
-def read_stereomorph(path: Path, options: Options) -> list[Batch]:
-    contents = _tagged_lines(path)
-    values = {tags[0]: lines[0][1] for tags, lines in contents.items() if len(tags) == 1}
-    # The scaled block is the pixel block with y negated, so the two must never be mixed.
-    suffixes = [
-        s for s in (".pixel", "", ".scaled") if any(t[0] in (f"landmarks{s}", f"curves{s}") for t in contents)
-    ]
-    if not suffixes:
-        raise InputError(f"{path}: holds no landmarks or curves.")
-    suffix = suffixes[0]
-    names, points = _named_points(contents.get((f"landmarks{suffix}",), []), path, "\t")
-    curves = [points_of(lines, path) for tags, lines in contents.items() if tags[0] == f"curves{suffix}"]
-    if curves and not names:
-        points = curves[0][:0]
-    if any(curve.shape[1] != points.shape[1] for curve in curves):
-        raise InputError(
-            f"{path}: expected {points.shape[1]} coordinates in the curves, as in the landmarks."
-        )
-    scales = to_numbers(
-        [values.get("scaling", "") if suffix == ".pixel" else "1"], lambda _: f"{path}, <scaling>"
-    )
-    described = {"image": values.get("image.name"), "scale_units": values.get("scaling.units")}
-    return [
-        batch_of(
-            path,
-            points[None],
-            [values.get("image.id", "")],
-            table=text_table(
-                {name: [value] for name, value in described.items() if value not in (None, "NA")}
-            ),
-            landmark_names=names or None,
-            scales=np.where(scales > 0, scales, np.nan),
-            curves=[curves] if curves else None,
-            y_axis="down" if suffix == ".pixel" else "up",
-        )
-    ]
-
-
-def _tagged_lines(path: Path) -> dict[tuple[str, ...], list[Line]]:
-    """The lines under each chain of tags. This is not XML: attributes have no quotes."""
-    contents: dict[tuple[str, ...], list[Line]] = {}
-    tags: list[str] = []
-    for number, line in filled_lines(read_text(path)):
-        for piece in filter(None, map(str.strip, re.split("(<[^<>]*>)", line))):
-            if piece.startswith("</"):
-                del tags[-1:]
-            elif piece.startswith("<"):
-                tags.append([*piece.strip("<>").split(), ""][0].lower())
-            elif 1 < len(tags) <= 3:
-                contents.setdefault(tuple(tags[1:]), []).append((number, piece))
-    if tags:
-        raise InputError(f"{place(path, number)}: the file ends before </{tags[-1]}>.")
-    return contents

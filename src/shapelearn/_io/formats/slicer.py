@@ -1,7 +1,6 @@
 """3D Slicer markups, as fcsv and as JSON. Coordinates come out in RAS."""
 
 import csv
-import json
 import re
 from pathlib import Path
 from typing import Any
@@ -12,10 +11,17 @@ from shapelearn._core import Array, InputError, listed, option, warn
 from shapelearn._io.batch import Batch, batch_of, blank_code
 from shapelearn._io.numbers import to_numbers
 from shapelearn._io.options import Options
-from shapelearn._io.text import NoLandmarksError, excerpt, filled_lines, place, read_text
+from shapelearn._io.text import NoLandmarksError, Origin, excerpt, filled_lines, place, read_text
 
 _USUAL_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 _PLACED = "2"
+_PER_MILLIMETRE = {
+    **dict.fromkeys(["n", "nano"], 1e6),
+    **dict.fromkeys(["u", "μ", "micro"], 1e3),
+    **dict.fromkeys(["m", "milli"], 1.0),
+    **dict.fromkeys(["c", "centi"], 0.1),
+    "": 1e-3,
+}
 
 
 def read_fcsv(path: Path, options: Options) -> list[Batch]:
@@ -51,15 +57,10 @@ def read_fcsv(path: Path, options: Options) -> list[Batch]:
         cells.append([row[axis] if status not in ("0", "1", "3") else "" for axis in "xyz"])
         names.append(row.get("label", ""))
     points = to_numbers(cells, lambda index: place(path, rows[index // 3][0]))
-    return [_in_ras(path, points, names, settings.get("coordinatesystem", "RAS"), options)]
+    return [in_ras(path, points, names, settings.get("coordinatesystem", "RAS"), options)]
 
 
-def read_markups(path: Path, options: Options) -> list[Batch]:
-    try:
-        document = json.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: is not valid JSON: {error}.") from None
-    markups = document.get("markups") if isinstance(document, dict) else None
+def read_markups(path: Path, markups: Any, options: Options) -> list[Batch]:
     if not isinstance(markups, list) or not markups or not all(isinstance(m, dict) for m in markups):
         raise NoLandmarksError(f"{path}: expected a 3D Slicer file with a list 'markups'.")
     markup = _chosen(path, markups, options.markup)
@@ -76,10 +77,19 @@ def read_markups(path: Path, options: Options) -> list[Batch]:
             )
         cells.append([str(value) for value in position])
     coordinates = to_numbers(cells, lambda index: f"{path}, point {index // 3 + 1}")
-    if markup.get("coordinateUnits") == "um":
-        coordinates /= 1000  # Other Slicer files are in millimetres.
+    coordinates /= _per_millimetre(path, markup.get("coordinateUnits") or "mm")
     names = [str(point.get("label") or "").strip() for point in points]
-    return [_in_ras(path, coordinates, names, str(markup.get("coordinateSystem", "LPS")), options)]
+    return [in_ras(path, coordinates, names, str(markup.get("coordinateSystem", "LPS")), options)]
+
+
+def _per_millimetre(path: Path, units: object) -> float:
+    """Other Slicer files are in millimetres. A unit is a word, or a list that starts with one."""
+    word = str(units[0] if isinstance(units, list) else units).strip().casefold()
+    prefix = re.fullmatch(r"(.*?)(?:m|met(?:er|re)s?)", re.sub("^microns?$", "um", word))
+    if prefix is None or prefix[1] not in _PER_MILLIMETRE:
+        warn(f"{path}: the unit {excerpt(units)} is unknown, so the coordinates are taken as written.")
+        return 1
+    return _PER_MILLIMETRE[prefix[1]]
 
 
 def _chosen(path: Path, markups: list[dict[str, Any]], wanted: int | str | None) -> dict[str, Any]:
@@ -93,7 +103,7 @@ def _chosen(path: Path, markups: list[dict[str, Any]], wanted: int | str | None)
     raise InputError(f"{path}: holds {len(markups)} markups. Choose one with {option('markup')}: {choices}.")
 
 
-def _in_ras(path: Path, points: Array, names: list[str], system: str, options: Options) -> Batch:
+def in_ras(path: Origin, points: Array, names: list[str], system: str, options: Options) -> Batch:
     if not len(points):
         raise InputError(f"{path}: holds no points.")
     if not re.fullmatch("0|1|RAS|LPS", system.upper()):

@@ -7,10 +7,11 @@ from xml.etree.ElementTree import Element, ParseError
 import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
-from shapelearn._core import InputError
+from shapelearn._core import InputError, counted, warn
 from shapelearn._io.batch import Batch, batch_of, scattered, text_table
 from shapelearn._io.numbers import to_numbers
 from shapelearn._io.options import Options
+from shapelearn._io.refusals import refuse_known_kinds
 from shapelearn._io.text import NoLandmarksError, natural_key, place, read_text
 
 
@@ -28,6 +29,7 @@ def read_xml(path: Path, options: Options) -> list[Batch]:
         return [_meshlab(path, root)]
     if root.tag == "dataset":
         return [_dlib(path, root)]
+    refuse_known_kinds(path, f"<{root.tag}>")
     raise NoLandmarksError(
         f"{path}: expected MeshLab's <PickedPoints> or dlib's <dataset>, found <{root.tag}>."
     )
@@ -48,8 +50,11 @@ def _dlib(path: Path, root: Element) -> Batch:
     ids: list[str] = []
     images, labels = [], []
     cells: dict[tuple[int, str], list[str]] = {}
+    n_ignored = 0
     for image in root.iter("image"):
-        file, boxes = image.get("file", "").strip(), image.findall("box")
+        file = image.get("file", "").strip()
+        boxes = [box for box in image.findall("box") if box.get("ignore", "").strip() != "1"]
+        n_ignored += len(image.findall("box")) - len(boxes)
         for number, box in enumerate(boxes, 1):
             ids.append(file if len(boxes) == 1 else f"{file}_{number}")
             images.append(file)
@@ -62,6 +67,8 @@ def _dlib(path: Path, root: Element) -> Batch:
                 cells[key] = [part.get(axis, "nothing") for axis in "xy"]
     if not cells:
         raise InputError(f"{path}: expected <part> elements inside <box> elements, found none.")
+    if n_ignored:
+        warn(f"{path}: left out {counted(n_ignored, 'box', 'boxes')} marked ignore='1'.")
     keys = list(cells)
     points = to_numbers(
         list(cells.values()), lambda i: f"{place(path, None, ids[keys[i // 2][0]])}, part {keys[i // 2][1]!r}"

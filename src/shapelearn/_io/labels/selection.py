@@ -1,8 +1,9 @@
 """Columns extracted from names, and the choice of specimens."""
 
+import operator
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,9 +19,12 @@ from shapelearn._core import (
     warn,
 )
 from shapelearn._io.labels.ids import Key, near_matches
+from shapelearn._io.numbers import is_number, refuse_thousands_points, to_numbers
 from shapelearn._io.options import Options, as_texts
 
 _IMAGE = Key("image", stemmed=True)
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 def extractor(
@@ -64,18 +68,79 @@ def extractor(
     return add_column
 
 
+@dataclass
+class _Condition:
+    """One entry of `where`, and what it has met so far."""
+
+    column: str
+    sign: str
+    values: set[str]
+    seen: dict[str, None] = field(default_factory=dict)
+    incomparable: list[str] = field(default_factory=list)
+
+    def passed(self, part: Specimens) -> Array:
+        cells = text_column(part, self.column)
+        if self.sign in ("=", "!="):
+            self.seen |= dict.fromkeys(cells if len(self.seen) < 100 else self.values.intersection(cells))
+            return np.array([(cell in self.values) == (self.sign == "=") for cell in cells], dtype=bool)
+        keep = np.ones(len(part), dtype=bool)
+        for value in self.values:
+            if _DATE.fullmatch(value):  # These sort as text.
+                known = np.array([bool(_DATE.match(cell)) for cell in cells], dtype=bool)
+                keep &= _COMPARISONS[self.sign](cells.astype("U10"), value)
+            elif is_number(value):
+                numbers = numbers_of(part, self.column)
+                known = ~np.isnan(numbers)
+                keep &= _COMPARISONS[self.sign](numbers, to_numbers([value], lambda _: option("where"))[0])
+            else:
+                raise InputError(
+                    f"{option('where')}: {self.column} {self.sign} needs a number, or a date such as "
+                    f"2020-12-31; found {value!r}."
+                )
+            keep &= known
+            self.incomparable += [part.ids[row] for row in np.flatnonzero(~known)]
+        return keep
+
+    def remarks(self) -> list[str]:
+        if self.sign in ("=", "!="):
+            return [
+                f"No specimen has {self.column}={value}; the values are {listed(map(repr, self.seen), 20)}."
+                for value in sorted(self.values - set(self.seen))
+            ]
+        ids = list(dict.fromkeys(self.incomparable))
+        lacking = f"{self.column!r} holds nothing to compare for {counted(len(ids), 'specimen')}"
+        return [f"{lacking}, left out: {listed(ids, 3)}."] if ids else []
+
+
+def _condition(key: str, values: object, columns: list[str]) -> _Condition:
+    """A key ends in its comparison, such as "mass >", unless that is a column's own name."""
+    signed = re.fullmatch(r"(.*?\S)\s*(!=|[<>]=?)\s*", key)
+    if signed is None or find_column(columns, key) is not None:
+        return _Condition(key, "=", as_texts(values))
+    return _Condition(signed[1], signed[2], as_texts(values))
+
+
+def numbers_of(specimens: Specimens, column: str) -> Array:
+    """A column's numbers, NaN where a cell holds none."""
+    cells = [cell if is_number(cell) else "" for cell in text_column(specimens, column)]
+
+    def locate(row: int) -> str:
+        return f"{specimens.source}: specimen {specimens.ids[row]!r}, {column!r}"
+
+    refuse_thousands_points(cells, locate)
+    return to_numbers(cells, locate)
+
+
 def select(parts: Callable[[], Iterator[Specimens]], options: Options) -> list[Array]:
-    """For each part, which specimens pass --where and --exclude. A value that matches nothing is reported."""
-    wanted = {column: as_texts(values) for column, values in (options.where or {}).items()}
+    """For each part, which specimens pass `where` and `exclude`. A value that matches nothing is reported."""
+    columns = list(next(parts()).table.columns) if options.where else []
+    conditions = [_condition(key, values, columns) for key, values in (options.where or {}).items()]
     excluded = options.excluded
-    seen: dict[str, dict[str, None]] = {column: {} for column in wanted}
     unknown, masks, source = set(excluded), [], ""
     for part in parts():
         keep, source = np.ones(len(part), dtype=bool), part.source
-        for column, values in wanted.items():
-            cells = text_column(part, column)
-            keep &= np.array([cell in values for cell in cells], dtype=bool)
-            seen[column] |= dict.fromkeys(cells if len(seen[column]) < 100 else values.intersection(cells))
+        for condition in conditions:
+            keep &= condition.passed(part)
         for names in (part.ids, _IMAGE.of(part)) if excluded else ():
             keep &= np.array([not name or name not in excluded for name in names], dtype=bool)
             unknown.difference_update(names)
@@ -87,13 +152,10 @@ def select(parts: Callable[[], Iterator[Specimens]], options: Options) -> list[A
         raise InputError(
             f"{source}: {option('exclude')} names no specimen: {listed(map(repr, sorted(unknown)))}.{hint}"
         )
-    absent = [
-        f"No specimen has {column}={value}; the values are {listed(map(repr, seen[column]), 20)}."
-        for column, values in wanted.items()
-        for value in sorted(values - set(seen[column]))
-    ]
+    remarks = [remark for condition in conditions for remark in condition.remarks()]
     if not any(mask.any() for mask in masks):
-        raise InputError(" ".join([f"{source}: --where and --exclude leave no specimens.", *absent[:3]]))
-    for message in absent:
-        warn(f"{source}: --where: {message}")
+        outcome = f"{source}: {option('where')} and {option('exclude')} leave no specimens."
+        raise InputError(" ".join([outcome, *remarks[:3]]))
+    for remark in remarks:
+        warn(f"{source}: {option('where')}: {remark}")
     return masks

@@ -6,14 +6,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from shapelearn._core import InputError, Specimens, counted, find_column, listed, option, warn
+from shapelearn._core import InputError, PathLike, Specimens, counted, find_column, listed, option, warn
 from shapelearn._io.batch import Batch, cells_of, concatenate, text_table
 from shapelearn._io.dispatch import parse, parser_for
-from shapelearn._io.labels.ids import Key, fingerprints, hashes, near_matches
+from shapelearn._io.formats.r_data import r_tables, read_r
+from shapelearn._io.labels.ids import Key, fingerprints, hashes, shift_remark, suggestions
 from shapelearn._io.limits import MAX_LOADED_BYTES, check_size
 from shapelearn._io.options import Options
 from shapelearn._io.tables.columns import column_position, coordinate_columns, id_rank
+from shapelearn._io.tables.frames import frame_grid
 from shapelearn._io.tables.grid import (
     Grid,
     body,
@@ -24,7 +27,7 @@ from shapelearn._io.tables.grid import (
     open_grids,
 )
 from shapelearn._io.tables.layout import read_table
-from shapelearn._io.text import squeezed, stem
+from shapelearn._io.text import Origin, squeezed, stem
 
 Columns = dict[str, list[str]]
 
@@ -55,10 +58,18 @@ class Join:
         return replace(specimens, table=text_table(table))
 
 
-def plan_join(path: Path, batches: Iterable[Batch], own_columns: list[str], options: Options) -> Join:
+def plan_join(
+    sheet: PathLike | pd.DataFrame, batches: Iterable[Batch], own_columns: list[str], options: Options
+) -> Join:
     """Find the column of the sheet that names the specimens, and report whatever does not fit."""
     first = next(iter(batches))
-    tables = _read_sheet(path)
+    path: Origin
+    if isinstance(sheet, pd.DataFrame):
+        path = "the sheet"
+        tables = [_columns(frame_grid(sheet, path))]
+    else:
+        path = Path(sheet)
+        tables = _read_sheet(path)
     key, table, id_column = _best_match(path, tables, batches, own_columns, options)
     names = list(map(stem, table[id_column])) if key.stemmed else table[id_column]
     columns = {
@@ -79,6 +90,8 @@ def _read_sheet(path: Path) -> list[Columns]:
     check_size(path, MAX_LOADED_BYTES)
     if parser is read_table:
         return [_columns(grid) for grid in open_grids(path)]
+    if parser is read_r and (grids := r_tables(path)):
+        return [_columns(grid) for grid in grids]
     specimens = concatenate([batch.specimens for batch in parse(path, Options())])
     return [{"id": specimens.ids, **{name: cells_of(specimens.table, name) for name in specimens.table}}]
 
@@ -105,7 +118,7 @@ def _columns(grid: Grid) -> Columns:
 
 
 def _best_match(
-    path: Path, tables: list[Columns], batches: Iterable[Batch], own_columns: list[str], options: Options
+    path: Origin, tables: list[Columns], batches: Iterable[Batch], own_columns: list[str], options: Options
 ) -> tuple[Key, Columns, str]:
     """The specimens' key, the table and its column that together match the most names."""
     first = next(iter(batches))
@@ -144,7 +157,7 @@ def _best_match(
     return key, table, column
 
 
-def _check_agreement(path: Path, table: Columns, column: str, rival: str) -> None:
+def _check_agreement(path: Origin, table: Columns, column: str, rival: str) -> None:
     pairs = zip(table[column], table[rival], strict=True)
     if column != rival and any(one and other and stem(one) != stem(other) for one, other in pairs):
         raise InputError(
@@ -153,7 +166,7 @@ def _check_agreement(path: Path, table: Columns, column: str, rival: str) -> Non
         )
 
 
-def _id_candidates(path: Path, table: Columns, options: Options) -> list[str]:
+def _id_candidates(path: Origin, table: Columns, options: Options) -> list[str]:
     if options.sheet_id is not None:
         return [list(table)[column_position(list(table), options.sheet_id, "sheet_id", str(path))]]
     # A column of numbers must be named as an id, or lead the table without merely counting its rows.
@@ -166,7 +179,7 @@ def _id_candidates(path: Path, table: Columns, options: Options) -> list[str]:
     ]
 
 
-def _no_match(path: Path, table: Columns, first: Batch, keys: list[Key], options: Options) -> InputError:
+def _no_match(path: Origin, table: Columns, first: Batch, keys: list[Key], options: Options) -> InputError:
     source = first.specimens.source
     own = [name for key in keys if not key.stemmed for name in key.of(first.specimens) if name]
     if not own:
@@ -178,17 +191,12 @@ def _no_match(path: Path, table: Columns, first: Batch, keys: list[Key], options
     names = table.get(column, [])
     return InputError(
         f"{path}: no row matches a specimen of {source}, which has ids such as {listed(map(repr, own[:3]))}. "
-        f"The column {column!r} has {listed(map(repr, names[:3])) or 'no rows'}.{_suggestions(own, names)} "
+        f"The column {column!r} has {listed(map(repr, names[:3])) or 'no rows'}.{suggestions(own, names)} "
         f"{option('sheet_id')} and {option('id_column')} choose the columns to join."
     )
 
 
-def _suggestions(own: Iterable[str], others: Iterable[str]) -> str:
-    pairs = [f"{name!r} ~ {other!r}" for name, other in near_matches(own, others)]
-    return f" Near matches, not applied: {listed(pairs, 5)}." if pairs else ""
-
-
-def _merged(path: Path, names: list[str], columns: Columns) -> tuple[dict[str, int], Columns]:
+def _merged(path: Origin, names: list[str], columns: Columns) -> tuple[dict[str, int], Columns]:
     """One row for each name. Where repeated rows disagree, the cell is left empty."""
     rows: dict[str, int] = {}
     merged = {column: [*cells, ""] for column, cells in columns.items()}
@@ -208,14 +216,16 @@ def _merged(path: Path, names: list[str], columns: Columns) -> tuple[dict[str, i
     return rows, merged
 
 
-def _report_unmatched(path: Path, source: str, batches: Iterable[Batch], join: Join, id_column: str) -> None:
+def _report_unmatched(
+    path: Origin, source: str, batches: Iterable[Batch], join: Join, id_column: str
+) -> None:
     used: Counter[str] = Counter()
     rowless, lacking, total = list[str](), 0, 0
     for batch in batches:
         names = join.key.of(batch.specimens)
         used.update(name for name in names if name in join.rows)
         unmatched = [name or "(no id)" for name in names if name not in join.rows]
-        rowless += unmatched[: 50 - len(rowless)]
+        rowless += unmatched[: 10_000 - len(rowless)]
         lacking, total = lacking + len(unmatched), total + len(names)
     spare = [name for name in join.rows if name not in used]
     sentences = []
@@ -226,16 +236,18 @@ def _report_unmatched(path: Path, source: str, batches: Iterable[Batch], join: J
         )
     if spare:
         sentences.append(f"Without a specimen: {counted(len(spare), 'id')} ({listed(spare)}).")
+    if lacking == len(rowless) and (remark := shift_remark([*used, *rowless], list(join.rows))):
+        sentences.insert(0, f"{remark} If so, every specimen has its neighbour's labels.")
     if sentences:
         warn(
             f"{path}: the column {id_column!r} matches {total - lacking:,} of {total:,} specimens "
-            f"of {source} by {join.key.column or 'id'}. {' '.join(sentences)}{_suggestions(rowless, spare)}"
+            f"of {source} by {join.key.column or 'id'}. {' '.join(sentences)}{suggestions(rowless, spare)}"
         )
     if (shared := [name for name, count in used.items() if count > 1]) and join.key.column in (None, "image"):
         warn(f"{path}: one row labels several specimens with the same name: {listed(shared)}.")
 
 
-def _settle_shared(path: Path, batches: Iterable[Batch], join: Join) -> None:
+def _settle_shared(path: Origin, batches: Iterable[Batch], join: Join) -> None:
     """A column that both files have is merged if they agree; otherwise both are kept, with a warning."""
     for batch in batches if join.shared else ():
         specimens = batch.specimens

@@ -33,6 +33,8 @@ _SPELLINGS = [
         r"(?P<axis>[xyzXYZ])(?P<name>(?i:lm|coord)[-_. ]?[0-9]+)",
     )
 ]
+# Ax, nosex. So many words end in x or y that this counts only where no other spelling is found.
+_RUN_TOGETHER = [re.compile(r"(?P<name>.+)(?P<axis>[xyzXYZ])")]
 _PLAIN = re.compile(r"(x|l|lm|lmk|landmark|p|pt|point|coord|raw|rawcoord)?[0-9]+")
 _SEMILANDMARK = re.compile(r"(s|c|sl|slm|sm|semi|semilm|semilandmark|curve|outline)[0-9]+")
 _NOT_A_LANDMARK = re.compile(
@@ -88,7 +90,27 @@ def bare_axes(header: list[str]) -> dict[str, list[int]]:
 
 def coordinate_columns(header: list[str], options: Options, where: str) -> CoordinateColumns | None:
     """The coordinates of a table with a row per specimen, or None if the names do not show them."""
-    return _morphoj(header, options, where) or _paired(header, options, where) or _repeated(header)
+    return (
+        _morphoj(header, options, where)
+        or _paired(header, options, where, _SPELLINGS, least=2)
+        or _repeated(header)
+        or _paired(header, options, where, _RUN_TOGETHER, least=3)
+    )
+
+
+def companion_columns(header: list[str], columns: CoordinateColumns, word: str) -> list[int] | None:
+    """For each landmark, the column that has that word in place of the axis: nose_v beside nose_x."""
+    names = [squeezed(_UNIT.sub("", name[:200])) for name in header]
+    positions = {name: position for position, name in enumerate(names)}
+    found = []
+    for landmark in columns.positions:
+        x, y = (names[position] for position in landmark[:2])
+        axis = next((at for at, pair in enumerate(zip(x, y, strict=False)) if pair == ("x", "y")), None)
+        wanted, following = x[:axis] + word + x[(axis or 0) + 1 :], max(landmark) + 1
+        if axis is None or wanted not in positions:
+            return None
+        found.append(following if names[following : following + 1] == [wanted] else positions[wanted])
+    return found if len(set(found)) == len(found) else None
 
 
 def in_order(positions: list[int], dimensions: int, layout: str | None) -> list[list[int]]:
@@ -122,12 +144,14 @@ def _repeated(header: list[str]) -> CoordinateColumns | None:
     return CoordinateColumns([list(landmark) for landmark in zip(*columns, strict=True)])
 
 
-def _paired(header: list[str], options: Options, where: str) -> CoordinateColumns | None:
+def _paired(
+    header: list[str], options: Options, where: str, spellings: list[re.Pattern[str]], least: int
+) -> CoordinateColumns | None:
     found: dict[str, dict[str, list[int]]] = {}
     spelling: dict[str, int] = {}
     spelt: dict[str, str] = {}
     for position, column in enumerate(header):
-        matches = (pattern.fullmatch(_UNIT.sub("", column[:200])) for pattern in _SPELLINGS)
+        matches = (pattern.fullmatch(_UNIT.sub("", column[:200])) for pattern in spellings)
         style, match = next(((style, match) for style, match in enumerate(matches) if match), (0, None))
         if match and not (options.dimensions == 2 and match["axis"] in "zZ"):
             name = match["name"].strip() + match.groupdict().get("number", "")
@@ -139,7 +163,7 @@ def _paired(header: list[str], options: Options, where: str) -> CoordinateColumn
     chosen = pairs if options.landmark_count == len(pairs) else _landmark_keys(found, pairs, spelling)
     if len({squeezed(key).rstrip("0123456789") for key in chosen}) == 1:
         chosen = sorted(chosen, key=natural_key)
-    if len(set(chosen) & set(pairs)) < 2:
+    if len(set(chosen) & set(pairs)) < least:
         return None
 
     axes = "xyz" if any("z" in found[key] for key in chosen) else "xy"

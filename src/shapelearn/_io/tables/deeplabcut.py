@@ -4,6 +4,7 @@ import numpy as np
 
 from shapelearn._core import InputError, listed, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
+from shapelearn._io.confidence import to_confidence
 from shapelearn._io.tables.grid import Grid, body
 from shapelearn._io.tables.wide import numbers_in
 from shapelearn._io.text import place
@@ -21,7 +22,7 @@ def read_deeplabcut(grid: Grid, index: int) -> Batch:
     parts, individuals = above["bodyparts"], above.get("individuals", [""] * len(axes))
     found: dict[str, dict[str, dict[str, int]]] = {}
     for position, axis in enumerate(axes):
-        if axis in ("x", "y", "z"):
+        if axis in ("x", "y", "z", "likelihood"):
             part = found.setdefault(individuals[position], {}).setdefault(parts[position], {})
             if part.setdefault(axis, position) != position:
                 raise InputError(f"{place(grid.path, line)}: {parts[position]!r} has two {axis} columns.")
@@ -45,6 +46,10 @@ def read_deeplabcut(grid: Grid, index: int) -> Batch:
     if "individuals" in above:
         ids = [f"{key}_{animal}" for key in keys for animal in animals]
         details = {"image": [key for key in keys for _ in animals], "individual": animals * len(keys)}
-    return batch_of(
+    batch = batch_of(
         grid.path, coordinates, ids, table=text_table(details), landmark_names=names, y_axis="down"
     )
+    rating = [found[animal][name].get("likelihood", -1) for animal in animals for name in names]
+    if min(rating) >= 0:
+        batch.confidence = to_confidence(table[:, rating].ravel()).reshape(-1, len(names))
+    return batch

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from shapelearn._core import InputError, warn
 from shapelearn._io.numbers import is_number, is_value
+from shapelearn._io.refusals import is_model_file
 from shapelearn._io.tables.columns import id_rank
 from shapelearn._io.tables.workbooks import worksheets
-from shapelearn._io.text import Line, NoLandmarksError, excerpt, first_bytes, place, text_blocks
+from shapelearn._io.text import Line, NoLandmarksError, Origin, excerpt, first_bytes, place, text_blocks
 from shapelearn._io.writers.tables import unguarded
 
 Row = tuple[int, list[str]]
@@ -25,10 +26,10 @@ TOTALS = frozenset({"total", "totals", "grand total"})
 class Grid:
     """The rows that hold something, with their line numbers. `rest` can be read once."""
 
-    path: Path
+    path: Origin
     head: list[Row]
     rest: Iterator[Row]
-    # None for a worksheet, which has a title instead.
+    # None for a worksheet, which has a title instead, and for a table in memory.
     delimiter: str | None
     title: str = ""
     # The lines of text from which `rest` draws, for readers with a faster way.
@@ -42,16 +43,20 @@ class Grid:
         return list(stripped if self.delimiter is None else map(unguarded, stripped))
 
 
+def grid_of(origin: Origin, rows: Iterable[Row], title: str = "") -> Grid:
+    rest = iter(rows)
+    return Grid(origin, list(islice(rest, HEAD_ROWS)), rest, None, title)
+
+
 def open_grids(path: Path) -> list[Grid]:
     """The file's tables that are not empty: one, or one for each worksheet."""
     start = first_bytes(path)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path}: is an old or encrypted Excel file. Save it as XLSX or CSV.")
     if start.startswith(b"PK\x03\x04"):
-        grids = [
-            Grid(path, rows[:HEAD_ROWS], iter(rows[HEAD_ROWS:]), None, title)
-            for title, rows in worksheets(path)
-        ]
+        if is_model_file(path):
+            raise NoLandmarksError(f"{path}: is a model file, not a file of landmarks or labels.")
+        grids = [grid_of(path, rows, title) for title, rows in worksheets(path)]
     else:
         blocks = (block.split("\n")[:-1] for block in text_blocks(path))
         first = next(blocks, [])
@@ -87,23 +92,50 @@ def _delimiter(lines: list[str]) -> str:
     return best
 
 
-def split_lines(path: Path, lines: Iterator[Line], delimiter: str, later: Iterator[Line]) -> Iterator[Row]:
+def split_lines(path: Origin, lines: Iterator[Line], delimiter: str, later: Iterator[Line]) -> Iterator[Row]:
     """Lines as rows. A quoted cell may run on past them, into the later lines."""
     for start, line in lines:
         if '"' in line:
-            opening = line.strip().replace("\t", " ") if delimiter == " " else line
-            source = chain([opening], (text for _, text in chain(lines, later)))
-            reader = csv.reader((text + "\n" for text in source), delimiter=delimiter, skipinitialspace=True)
-            try:
-                cells = next(reader)
-            except csv.Error as error:
-                raise InputError(f"{place(path, start)}: a quotation mark is not closed ({error}).") from None
-            if reader.line_num > 1 and cells[-1].endswith("\n") and cells[-1].count(delimiter) > 1:
-                raise InputError(f"{place(path, start)}: a quotation mark is not closed.")
+            following = (text for _, text in chain(lines, later))
+            cells = _quoted_row(line, following, delimiter, place(path, start))
         else:
             cells = line.split(None if delimiter == " " else delimiter)
         if any(map(str.strip, cells)):
             yield start, cells
+
+
+def _quoted_row(line: str, following: Iterator[str], delimiter: str, where: str) -> list[str]:
+    taken: list[str] = []
+    is_closed = True
+
+    def source() -> Iterator[str]:
+        nonlocal is_closed
+        for text in chain([line.strip().replace("\t", " ") if delimiter == " " else line], following):
+            taken.append(text)
+            yield text + "\n"
+        is_closed = False
+
+    try:
+        cells = next(csv.reader(source(), delimiter=delimiter, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"{where}: a quotation mark is not closed ({error}).") from None
+    if len(taken) > 1 and (not is_closed or _are_whole_rows(taken, len(cells), delimiter)):
+        raise InputError(
+            f"{where}: a quotation mark is not closed on its line, and would swallow the rows below. "
+            "Remove it; if it is a ditto mark, write out the value that it stands for."
+        )
+    return cells
+
+
+def _are_whole_rows(lines: list[str], n_cells: int, delimiter: str) -> bool:
+    """Whether the lines that a quoted cell spans are rows, rather than the lines of a note."""
+    split = [line.split(None if delimiter == " " else delimiter) for line in lines if line.strip()]
+    width = len(split[0])
+    # A note ends with its quotation mark; a ditto mark, or another stray one, starts a cell.
+    closing = next((cell for cell in split[-1][1:] if '"' in cell), "")
+    if closing.lstrip().startswith('"') and len(split[-1]) >= width:
+        return True
+    return n_cells == width > 4 and all(len(cells) >= width for cells in split)
 
 
 def filled(cells: list[str]) -> int:
@@ -153,7 +185,8 @@ def body(
             warn(f"{place(grid.path, line)}: skipped the row {excerpt(cells[0])}, which is no specimen.")
             continue
         if len(cells) != width:
-            too_short = len(cells) < needed and grid.delimiter is not None
+            # Two ditto marks in one row make one cell of the separator between them.
+            too_short = grid.delimiter is not None and (len(cells) < needed or grid.delimiter in cells)
             if too_short or filled(cells[width:]):
                 hint = "" if too_short else " Is a separator or a decimal comma inside a cell without quotes?"
                 raise InputError(

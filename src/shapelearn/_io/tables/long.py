@@ -2,19 +2,30 @@
 
 import re
 from collections import Counter
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from shapelearn._core import Array, InputError, counted, warn
-from shapelearn._io.batch import Batch, batch_of, scattered, text_table
+from shapelearn._core import Array, InputError, counted, listed, option, warn
+from shapelearn._io.batch import Batch, batch_of, ragged_batch, scattered, text_table
+from shapelearn._io.confidence import CLEAR_WORDS, VAGUE_WORDS, is_confidence, to_confidence
 from shapelearn._io.limits import MAX_LOADED_BYTES, check_size
 from shapelearn._io.names import in_landmark_order
-from shapelearn._io.numbers import is_number
 from shapelearn._io.options import Options
+from shapelearn._io.outlines.traces import outline_hint
 from shapelearn._io.tables.columns import LANDMARK_COLUMN, bare_axes, column_position, id_rank
 from shapelearn._io.tables.grid import Grid, body, counts_rows, distinct_names
+from shapelearn._io.tables.grouping import (
+    Columns,
+    codes_of,
+    repeats,
+    specimen_columns,
+    specimens_by_position,
+    splitting_columns,
+    warn_of_groups,
+)
 from shapelearn._io.tables.wide import numbers_in
 from shapelearn._io.text import place, squeezed
 
@@ -24,7 +35,8 @@ _IMAGEJ_MEASURES = frozenset({"area", "mean", "min", "max", "stddev", "counter",
 def read_long(
     grid: Grid, start: int, header: list[str], options: Options, y_axis: Literal["down"] | None
 ) -> Batch:
-    check_size(grid.path, MAX_LOADED_BYTES)
+    if isinstance(grid.path, Path):
+        check_size(grid.path, MAX_LOADED_BYTES)
     axes = bare_axes(header)
     positions = [axes[axis][0] for axis in "xyz"[: options.dimensions or 3] if axis in axes]
     rows = list(body(grid, start, header, needed=max(positions) + 1))
@@ -40,136 +52,121 @@ def read_long(
     }
     keys = []
     if options.id_column is not None:
-        keys = [names[column_position(header, options.id_column, "--id-column", str(grid.path))]]
+        keys = [names[column_position(header, options.id_column, "id_column", str(grid.path))]]
         if keys[0] not in columns:
-            raise InputError(f"{grid.path}: --id-column names {keys[0]!r}, which holds coordinates.")
+            raise InputError(
+                f"{grid.path}: {option('id_column')} names {keys[0]!r}, which holds coordinates."
+            )
     counter = None if header[0] else columns[names[0]]
-    ignored = _ignored(header, names, counter, from_imagej=y_axis is not None) - set(keys)
+    ignored = _ignored(header, names, columns, from_imagej=y_axis is not None) - set(keys)
+    unread = [
+        name for name in names if name in ignored and any(columns[name]) and columns[name] is not counter
+    ]
     columns = {name: column for name, column in columns.items() if name not in ignored}
-    if y_axis:
-        _part_imagej_labels(columns)
+    made = _part_imagej_labels(columns) if y_axis else []
+    rating = _confidence_column(columns, keys)
+    confidence = None if rating is None else to_confidence(columns[rating])
+
     landmark_column = next((name for name in columns if LANDMARK_COLUMN.fullmatch(squeezed(name))), None)
-    keys = keys or _specimen_columns(columns, landmark_column)
-    row_ids = ["_".join(parts) for parts in zip(*(columns[key] for key in keys), strict=True)]
+    describing = {name: column for name, column in columns.items() if name != rating}
+    keys = keys or specimen_columns(describing, landmark_column)
+    if keys:
+        keys = keys + splitting_columns(grid, describing, keys, landmark_column, options)
+    row_ids = ["_".join(filter(None, parts)) for parts in zip(*(columns[key] for key in keys), strict=True)]
     points = numbers_in(grid, rows, cells, np.array(positions), names, row_ids)
-
-    if "" in row_ids:
-        raise InputError(f"{place(grid.path, lines[row_ids.index('')])}: the cell for {keys[0]!r} is empty.")
-    ids = list(dict.fromkeys(row_ids)) or None
-    labels = columns.get(landmark_column or "")
-    specimen = _codes(row_ids) if keys else _split(grid, lines, labels, counter, options)
-    if not keys and labels is None and not specimen.any() and not options.landmark_count:
-        _warn_of_groups(grid, columns)
-    landmark_column = landmark_column or _naming_column(columns, keys, specimen)
-    if landmark_column is None:
-        coordinates, landmark_names = _by_order(grid, lines, points, specimen, ids), None
+    ids = None
+    if keys:
+        ids, specimen = _named_specimens(grid, lines, columns, keys, row_ids)
     else:
-        coordinates, landmark_names = _by_name(grid, lines, points, specimen, ids, columns[landmark_column])
+        labels = columns.get(landmark_column or "")
+        specimen = specimens_by_position(grid, lines, labels, counter, options)
+        if labels is None and not specimen.any() and not options.landmark_count:
+            warn_of_groups(
+                grid, {n: c for n, c in describing.items() if not (y_axis and n.lower() == "slice")}
+            )
+
+    landmark_column = landmark_column or _naming_column(columns, keys, specimen)
     used = [landmark_column, *(keys if len(keys) == 1 and id_rank(keys[0]) == 2 else [])]
-    table = _per_specimen(grid, {name: c for name, c in columns.items() if name not in used}, specimen)
-    return batch_of(grid.path, coordinates, ids, table=table, landmark_names=landmark_names, y_axis=y_axis)
+    table, of_points = _per_specimen({name: c for name, c in columns.items() if name not in used}, specimen)
+    unused_axes = [names[position] for position in axes.get("z", [])]
+    _warn_of_lost_columns(
+        grid, {n: columns[n] for n in of_points if n not in (rating, *unused_axes, *made)}, specimen
+    )
+    unread += [name for name in of_points if name not in (rating, *made)]
+    details = {"table": table, "y_axis": y_axis, "ignored_columns": unread}
+    if options.outline and np.ptp(np.bincount(specimen)):
+        return ragged_batch(
+            grid.path, _traces(points, specimen, columns.get(landmark_column or "")), ids, **details
+        )
+
+    values = points if confidence is None else np.column_stack([points, confidence])
+    if landmark_column is None:
+        values, landmark_names = _by_order(grid, lines, values, specimen, ids), None
+    else:
+        values, landmark_names = _by_name(grid, lines, values, specimen, ids, columns[landmark_column])
+    coordinates = np.ascontiguousarray(values[..., : len(positions)])
+    batch = batch_of(grid.path, coordinates, ids, landmark_names=landmark_names, **details)
+    batch.confidence = None if confidence is None else values[..., -1]
+    batch.spare_ids = keys[:1] if len(keys) > 1 else []  # A sheet may have one row for all of an id.
+    return batch
 
 
-def _ignored(header: list[str], names: list[str], first: Array | None, from_imagej: bool) -> set[str]:
+def _ignored(header: list[str], names: list[str], columns: Columns, from_imagej: bool) -> set[str]:
     """Measures of points, and unnamed columns other than a first one that repeats a specimen's name."""
     ignored = {name for name, given in zip(names, header, strict=True) if not given}
+    first = None if header[0] else columns[names[0]]
     if first is not None and len(first) > 1 and first[0] == first[1] != "":
         ignored.remove(names[0])
-    return ignored | {name for name in names if from_imagej and name.lower() in _IMAGEJ_MEASURES}
+    measures = {name for name in columns if from_imagej and name.lower() in _IMAGEJ_MEASURES}
+    # Each counter of ImageJ's multi-point tool is a series of points.
+    return ignored | {name for name in measures if name.lower() != "counter" or len(set(columns[name])) == 1}
 
 
-def _part_imagej_labels(columns: dict[str, Array]) -> None:
-    """ImageJ's ROI manager labels each point "image:region"."""
+def _part_imagej_labels(columns: Columns) -> list[str]:
+    """ImageJ's ROI manager labels each point "image:region". Returns the columns that this adds."""
     labels = columns.get("Label", np.empty(0))
     if len(labels) and "name" not in columns and all(":" in label for label in labels):
         images, _, regions = np.array([label.partition(":") for label in labels], dtype=object).T
         if 3 * len(set(labels)) > len(labels):  # Otherwise the regions are slices, each a specimen.
             columns.update(Label=images, name=regions)
+            return ["name"]
+    return []
 
 
-def _warn_of_groups(grid: Grid, columns: dict[str, Array]) -> None:
-    for name, cells in columns.items():
-        if 1 < len(set(cells)) <= len(cells) / 3:
-            warn(
-                f"{grid.path}: all {len(cells):,} points were read as one specimen. If the column {name!r} "
-                f"tells specimens apart, give --id-column {name!r}; if not, --landmark-count {len(cells)}."
-            )
-            return
+def _confidence_column(columns: Columns, keys: list[str]) -> str | None:
+    for word in (*CLEAR_WORDS, *VAGUE_WORDS):
+        for name, cells in columns.items():
+            if squeezed(name) == word and name not in keys and is_confidence(cells):
+                # A specimen's own score would hold for three rows or more.
+                changes = np.flatnonzero(cells[1:] != cells[:-1])
+                if word in CLEAR_WORDS or (np.diff(changes, prepend=-1, append=len(cells) - 1) < 3).any():
+                    return name
+    return None
 
 
-def _codes(cells: Array | list[str]) -> Array:
-    """Numbers for the distinct cells, in order of first appearance."""
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(cell, len(numbers)) for cell in cells])
+def _named_specimens(
+    grid: Grid, lines: Array, columns: Columns, keys: list[str], row_ids: list[str]
+) -> tuple[list[str], Array]:
+    """The ids, and each row's specimen. Two pairs of cells that join to the same id stay apart."""
+    for row in np.flatnonzero(columns[keys[0]] == "")[:1]:
+        raise InputError(f"{place(grid.path, lines[row])}: the cell for {keys[0]!r} is empty.")
+    specimen = codes_of(["\n".join(cells) for cells in zip(*(columns[key] for key in keys), strict=True)])
+    return [row_ids[row] for row in np.unique(specimen, return_index=True)[1]], specimen
 
 
-def _repeats(first: Array, second: Array) -> Array:
-    return np.asarray(pd.Series(first * (second.max() + 1) + second).duplicated())
+def _traces(points: Array, specimen: Array, labels: Array | None) -> list[Array]:
+    """Each specimen's points, by their numbers if they have any."""
+    numbered = labels is not None and all(label.isdecimal() for label in labels)
+    places = np.asarray(labels, dtype=float) if numbered else np.arange(len(points))
+    return np.split(points[np.lexsort([places, specimen])], np.cumsum(np.bincount(specimen))[:-1])
 
 
-def _specimen_columns(columns: dict[str, Array], landmark_column: str | None) -> list[str]:
-    """The columns whose values tell specimens apart; none if the rows do not say."""
-    others = sorted((name for name in columns if name != landmark_column), key=lambda name: -id_rank(name))
-    codes = {name: _codes(columns[name]) for name in others}
-    grouping = [name for name in others if 3 * (codes[name].max() + 1) <= len(codes[name])]
-    if landmark_column is not None:
-        landmarks = _codes(columns[landmark_column])
-        several = len(landmarks) > landmarks.max() + 1
-        named = [
-            name for name in others if id_rank(name) == 2 and 2 * codes[name].max() + 2 <= len(landmarks)
-        ]
-        if named and _repeats(codes[named[0]], landmarks).any():  # Such as a specimen and its replicate.
-            for name in grouping:
-                pairs = _codes(codes[named[0]] * len(landmarks) + codes[name])
-                if (np.bincount(pairs) == landmarks.max() + 1).all() and not _repeats(pairs, landmarks).any():
-                    return [named[0], name]
-        fitting = [name for name in grouping if not _repeats(codes[name], landmarks).any()]
-        return (named or [name for name in fitting if several or id_rank(name)])[:1]
-
-    # Without landmark names, a specimen's rows must follow one another.
-    in_runs = [name for name in grouping if (np.diff(codes[name]) >= 0).all()]
-    named = [name for name in grouping if id_rank(name) == 2] or [n for n in in_runs if id_rank(n)]
-    if named:
-        return named[:1]
-    varying = [name for name in grouping if codes[name].max()]
-    if imagej := [name for name in varying if squeezed(name) in ("label", "slice", "frame")]:
-        return imagej
-    even = [name for name in varying if name in in_runs and np.ptp(np.bincount(codes[name])) == 0]
-    return sorted(even, key=lambda name: -codes[name].max())[:1]
-
-
-def _split(grid: Grid, lines: Array, labels: Array | None, counter: Array | None, options: Options) -> Array:
-    """Each row's specimen where no column says: by the count given, by repetition or by blank lines."""
-    rows = np.arange(len(lines))
-    if options.landmark_count:
-        if len(lines) % options.landmark_count:
-            raise InputError(
-                f"{grid.path}: {len(lines):,} points do not make specimens of "
-                f"{options.landmark_count} landmarks."
-            )
-        return rows // options.landmark_count
-    if labels is not None:
-        cycle = len(set(labels))
-        is_cyclic = cycle >= 3 and len(labels) % cycle == 0 and (labels == labels[rows % cycle]).all()
-        return rows // cycle if is_cyclic else np.zeros_like(rows)
-    starts = np.zeros(1, dtype=bool) if counter is None else counter == counter[0]
-    if 1 < starts.sum() <= len(rows) / 3:  # The row numbers of several tables, pasted together.
-        return np.asarray(np.cumsum(starts) - 1)
-    paragraphs = np.cumsum(np.diff(lines, prepend=lines[0]) > 1)
-    sizes = np.bincount(paragraphs)
-    if sizes.min() == sizes.max() >= 3 or len(sizes) == 1:
-        return paragraphs
-    gap = place(grid.path, lines[sizes[0] - 1] + 1)
-    warn(f"{gap}: skipped a row without a point. If a landmark is missing there, write NA for it.")
-    return np.zeros_like(rows)
-
-
-def _naming_column(columns: dict[str, Array], keys: list[str], specimen: Array) -> str | None:
+def _naming_column(columns: Columns, keys: list[str], specimen: Array) -> str | None:
     """A column such as "name" that names each landmark once in each specimen."""
     for name, cells in columns.items():
         if name not in keys and squeezed(name) in ("name", "label", "id") and all(cells):
-            codes = _codes(cells)
-            if not _repeats(specimen, codes).any() and codes.max() < 2 * np.bincount(specimen).max() - 1:
+            codes = codes_of(cells)
+            if not repeats(specimen, codes).any() and codes.max() < 2 * np.bincount(specimen).max() - 1:
                 return name
     return None
 
@@ -181,6 +178,7 @@ def _by_order(grid: Grid, lines: Array, points: Array, specimen: Array, ids: lis
         raise InputError(
             f"{place(grid.path, lines[specimen == odd][0], ids[odd] if ids else None)}: has "
             f"{counted(sizes[odd], 'landmark')}, but {usual} were expected, as in the other specimens."
+            + outline_hint(sizes)
         )
     return points[np.argsort(specimen, kind="stable")].reshape(len(sizes), usual, -1)
 
@@ -194,11 +192,12 @@ def _by_name(
         raise InputError(
             f"{place(grid.path, lines[labels == ''][0])}: the landmark's name or number is empty."
         )
-    landmark = _codes([*names, *labels])[len(names) :]
-    for row in np.flatnonzero(_repeats(specimen, landmark))[:1]:
+    landmark = codes_of([*names, *labels])[len(names) :]
+    for row in np.flatnonzero(repeats(specimen, landmark))[:1]:
         raise InputError(
             f"{place(grid.path, lines[row], ids[specimen[row]] if ids else None)}: landmark {labels[row]!r} "
-            "appears a second time. If another column tells specimens apart, name it with --id-column."
+            "appears a second time. If another column tells specimens apart, "
+            f"name it with {option('id_column')}."
         )
     shape = int(specimen.max()) + 1, len(names)
     coordinates = scattered(specimen, landmark, points, shape, grid.path)
@@ -218,23 +217,41 @@ def _in_one_spelling(labels: Array, specimen: Array) -> Array:
         name = re.sub(r"^([0-9]+)\.0$", r"\1", label)
         spelt[label] = usual.setdefault(squeezed(name) or name, name)
     merged = np.array([spelt[label] for label in labels], dtype=object)
-    return labels if _repeats(specimen, _codes(merged)).any() else merged
+    return labels if repeats(specimen, codes_of(merged)).any() else merged
 
 
-def _per_specimen(grid: Grid, columns: dict[str, Array], specimen: Array) -> pd.DataFrame:
-    """The columns that describe specimens, not points. A label may stand on just one of the rows."""
+def _per_specimen(columns: Columns, specimen: Array) -> tuple[pd.DataFrame, list[str]]:
+    """The columns that describe specimens, and the names of the others. One row may give a label for all."""
     table = {}
     for name, cells in columns.items():
         given = np.flatnonzero(cells != "")
         values = np.full(specimen.max() + 1, "", dtype=object)
         values[specimen[given]] = cells[given]
-        differing = given[values[specimen[given]] != cells[given]]
-        if not differing.size:
+        if (values[specimen[given]] == cells[given]).all():
             table[name] = values
-        elif len(set(specimen[differing])) < len(values) and not is_number(cells[differing[0]]):
-            odd = differing[0]
+    return text_table(table), [name for name in columns if name not in table]
+
+
+def _warn_of_lost_columns(grid: Grid, columns: Columns, specimen: Array) -> None:
+    """Of those that change within a specimen, unless they only count its rows."""
+    order = np.argsort(specimen, kind="stable")
+    within = np.diff(specimen[order]) == 0
+    lost = []
+    for name, column in columns.items():
+        cells = column[order]
+        if counts_rows(column.tolist()):
+            continue
+        if name.lower() == "slice":
             warn(
-                f"{grid.path}: column {name!r} was left out, because one specimen has both "
-                f"{cells[odd]!r} and {values[specimen[odd]]!r} in it."
+                f"{grid.path}: the points lie on several slices, but were read in 2D: their depth is "
+                f"dropped. To keep it, multiply {name!r} by the slices' spacing and name that column Z."
             )
-    return text_table(table)
+        elif specimen.any():
+            steps = np.diff(pd.to_numeric(pd.Series(cells), errors="coerce").to_numpy(float))
+            if not (steps[within] == 1).all():
+                given = order[cells != ""]
+                changes = (np.diff(specimen[given]) == 0) & (column[given[1:]] != column[given[:-1]])
+                first, second = column[given[changes.argmax() :][:2]]
+                lost.append(f"{name!r}, because one specimen has both {first!r} and {second!r} in it")
+    if lost:
+        warn(f"{grid.path}: left out the column {listed(lost, 3)}.")

@@ -8,13 +8,22 @@ import numpy as np
 
 from shapelearn._core import Array, listed, option, warn
 from shapelearn._io.batch import Batch, batch_of, text_table
-from shapelearn._io.numbers import is_number, plain_table, to_numbers, with_thousands_mark
+from shapelearn._io.confidence import CLEAR_WORDS, VAGUE_WORDS, is_confidence, to_confidence
+from shapelearn._io.numbers import (
+    is_number,
+    plain_table,
+    refuse_thousands_points,
+    to_numbers,
+    with_thousands_mark,
+)
 from shapelearn._io.options import Options
-from shapelearn._io.tables.columns import CoordinateColumns, column_position, id_rank
+from shapelearn._io.tables.columns import CoordinateColumns, column_position, companion_columns, id_rank
 from shapelearn._io.tables.grid import TOTALS, Grid, Row, body, counts_rows, distinct_names, split_lines
 from shapelearn._io.text import place, squeezed
 
 BLOCK_CELLS = 500_000
+# In multiples of most landmarks' distance from the middle. A tail tip among head landmarks is about 5.
+_FAR_OUTSIDE = 10
 _LABEL = re.compile("label|class|group|species|taxon|genus|sex|population|pop")
 _SUMMARIES = frozenset({"sum", "mean", "average"})
 
@@ -26,7 +35,13 @@ def read_wide(
     names = distinct_names(header)
     descriptors, id_position, spare = _descriptors(grid, start, header, columns, options)
     texts = sorted({*descriptors} if id_position is None else {*descriptors, id_position})
-    for cells, coordinates in _blocks(grid, start, header, positions, texts, id_position):
+    ignored = [names[p] for p in sorted(set(range(len(header))) - {*texts, *positions.flat}) if header[p]]
+    rating = _confidence_columns(grid, start, header, columns, texts)
+    for number, (cells, coordinates) in enumerate(
+        _blocks(grid, start, header, positions, texts, id_position)
+    ):
+        if number == 0 and columns.names:
+            _warn_of_odd_pairs(grid, header, columns, coordinates, set(texts) - set(rating))
         ids = None if id_position is None else cells[id_position]
         if summaries := [name for name in ids or [] if name.lower() in _SUMMARIES]:
             warn(
@@ -34,9 +49,55 @@ def read_wide(
                 f"{option('exclude')} leaves it out."
             )
         table = text_table({names[position]: cells[position] for position in descriptors})
-        batch = batch_of(grid.path, coordinates, ids, table=table, landmark_names=columns.names)
+        batch = batch_of(
+            grid.path, coordinates, ids, table=table, landmark_names=columns.names, ignored_columns=ignored
+        )
         batch.spare_ids = [names[position] for position in spare]
+        if rating:
+            batch.confidence = np.column_stack([to_confidence(cells[position]) for position in rating])
         yield batch
+
+
+def _confidence_columns(
+    grid: Grid, start: int, header: list[str], columns: CoordinateColumns, texts: list[int]
+) -> list[int]:
+    for word in (*CLEAR_WORDS, *VAGUE_WORDS, "p", "c") if len(texts) >= len(columns.positions) else ():
+        found = companion_columns(header, columns, word)
+        if found and set(found) <= set(texts):
+            sample = [cells[p] for _, cells in grid.head[start:] for p in found if p < len(cells)]
+            if is_confidence(sample):
+                return found
+    return []
+
+
+def _warn_of_odd_pairs(
+    grid: Grid, header: list[str], columns: CoordinateColumns, X: Array, descriptors: set[int]
+) -> None:
+    """A descriptor such as nest_x and nest_y is named like a landmark, but does not behave like one."""
+    X = X[~np.isnan(X).any(axis=(1, 2))]
+    if min(X.shape[:2]) < 4:
+        return
+    with np.errstate(all="ignore"):
+        radii = np.median(np.linalg.norm(X - np.median(X, axis=1, keepdims=True), axis=2), axis=0)
+    runs = np.searchsorted(sorted(descriptors), [landmark[0] for landmark in columns.positions])
+    sizes = np.bincount(runs)
+    # Each landmark may have descriptors of its own beside it, but then none stands out.
+    apart = (sizes[runs] <= 2) & (sizes.max() >= max(3, 0.6 * len(runs)))
+    level = (X[..., 0] == X[..., 1]).all(axis=0) & X[..., 0].any(axis=0) & np.ptp(X, axis=0).any()
+    far = radii > _FAR_OUTSIDE * np.sort(radii)[len(radii) * 2 // 3]
+    # Descriptors stand before or after the landmarks.
+    far = np.minimum.accumulate(far) | np.minimum.accumulate(far[::-1])[::-1]
+    for landmark in np.flatnonzero(level | far | apart)[:5]:
+        if level[landmark]:
+            oddity = "x always equals y"
+        elif far[landmark]:
+            oddity = "it lies far outside the shape"
+        else:
+            oddity = "other columns part it from the rest"
+        warn(
+            f"{grid.path}: the columns {listed(header[p] for p in columns.positions[landmark])} were read as "
+            f"landmark {landmark + 1}, but {oddity}. If they describe the specimen, rename or remove them."
+        )
 
 
 _Block = tuple[dict[int, list[str]], Array]
@@ -54,10 +115,12 @@ def _blocks(
             ids = None if id_position is None else columns[id_position]
             yield columns, numbers_in(grid, rows, cells, positions, distinct_names(header), ids)
 
-    if grid.delimiter is None:
-        yield from carefully(grid.rows_from(start))
-        return
     size = max(1, BLOCK_CELLS // len(header))
+    if grid.delimiter is None:
+        remaining = grid.rows_from(start)
+        while block_rows := list(islice(remaining, size)):
+            yield from carefully(block_rows)
+        return
     # The first rows always go the careful way, which finds the faults that a whole file shares.
     yield from carefully(chain(grid.head[start:], islice(grid.rest, size // 20)))
     while lines := list(islice(grid.lines, size)):
@@ -109,12 +172,9 @@ def numbers_in(
 
     chosen = cells[:, positions]
     numbers = to_numbers(chosen, locate)
-    if grid.delimiter in (";", "\t"):
-        # Here a point may separate thousands. This refuses a sample that leaves it open. Tabs usually come
-        # with decimal points, so there only numbers like 1.204 beside 980 count, and not 178.443.
+    if grid.delimiter in (";", "\t"):  # Here a point may separate thousands.
         sample = [cell.strip() for cell in chosen.flat[:20_000]]
-        if grid.delimiter == ";" or all(len(cell) == 5 for cell in sample if "." in cell):
-            with_thousands_mark(sample, locate)
+        (with_thousands_mark if grid.delimiter == ";" else refuse_thousands_points)(sample, locate)
     return numbers
 
 

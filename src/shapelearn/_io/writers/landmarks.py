@@ -23,7 +23,7 @@ from shapelearn._core import (
     written_whole,
 )
 from shapelearn._io.batch import text_table
-from shapelearn._io.formats.morphologika import EMPTY_CELL, SECTION
+from shapelearn._io.formats.morphologika import SECTION, TRUE_TEXT_COMMENT
 from shapelearn._io.formats.nts import IDS_COMMENT, as_label
 from shapelearn._io.names import in_landmark_order
 from shapelearn._io.options import Options, code_option
@@ -105,8 +105,12 @@ def _warn_of_losses(specimens: Specimens, path: PathLike, kind: str) -> None:
         "scales": scale_status(specimens) == "partial",
         "wireframe": specimens.wireframe is not None,
         "curves": any(specimens.curves or []),
+        "division into views": specimens.parts is not None,
     }
-    if lost := [name for name, has in present.items() if has and name not in _HOLDS[kind]]:
+    holds = _HOLDS[kind]
+    if kind == "nts" and Path(path).suffix.lower() == ".dta":
+        kind, holds = "dta", set()
+    if lost := [name for name, has in present.items() if has and name not in holds]:
         warn(f"{path}: the format {kind} cannot hold the {' or the '.join(lost)}, which were left out.")
     if kind == "tps" and specimens.y_axis == "down":
         warn(
@@ -141,6 +145,11 @@ def _tps(specimens: Specimens, path: PathLike) -> Iterator[str]:
         warn(f"{path}: points at -1 will look missing in a TPS file; read it with {code_option('none')}.")
     # Among true negative values, -1 would not read back as missing.
     missing = "NA" if negative.size else "-1"
+    if missing == "-1" and np.isnan(X).any():
+        warn(
+            f"{path}: missing landmarks were written as -1, as tpsDig marks them. geomorph takes those for "
+            "real points unless readland.tps is given negNA = TRUE."
+        )
     scales = np.full(len(X), np.nan) if specimens.scales is None else specimens.scales
     scales = np.ones(len(X)) if scale_status(specimens) == "scaled" else scales
     labels = _labels(specimens)
@@ -161,53 +170,99 @@ def _tps(specimens: Specimens, path: PathLike) -> Iterator[str]:
         if np.isfinite(scales[row]):
             yield f"SCALE={float(scales[row])!r}"
         if labels and not only_comments:
-            # Other programs look for KEY= anywhere in a line.
-            described = json.dumps({column: cells[row] for column, cells in labels.items()})
-            yield "COMMENT=" + described.replace("=", r"\u003d")
+            yield "COMMENT=" + _as_comment({column: cells[row] for column, cells in labels.items()})
         elif comments[row]:
             yield f"COMMENT={comments[row]}"
 
 
 def _nts(specimens: Specimens, path: PathLike) -> Iterator[str]:
     X = specimens.coordinates
+    # Morpho reads DTA only as IDAV Landmark writes it: with its code, and an empty line after the names.
+    is_dta = Path(path).suffix.lower() == ".dta"
     labels = [as_label(name) for name in specimens.ids]
     if labels != specimens.ids:
-        yield IDS_COMMENT + json.dumps(specimens.ids)
-    code = -999
-    while np.any(code == X):
-        code = 10 * code - 9
-    names = specimens.landmark_names
-    columns = _coordinate_header(specimens, path, as_label) if names else []
-    flag = f"1 {code}" if np.isnan(X).any() else "0"
+        yield IDS_COMMENT + _as_comment(specimens.ids)
+    code = 9999 if is_dta else -999
+    # geomorph takes any number whose whole part holds the code's digits for missing.
+    wholes = np.unique(np.trunc(X[np.abs(X) >= abs(code)])).tolist()
+    while any(str(code) in f"{whole:.0f}" for whole in wholes):
+        code = int(f"{code}9")
+    if is_dta and code != 9999:
+        warn(f"{path}: some coordinates are near 9999, so {code} marks a missing landmark. Tell Morpho so.")
+    columns = _coordinate_header(specimens, path, as_label) if specimens.landmark_names and not is_dta else []
+    flag = f"1 {code}" if is_dta or np.isnan(X).any() else "0"
     yield f"1 {len(X)}L {X[0].size}{'L' if columns else ''} {flag} DIM={X.shape[2]}"
     yield from labels
-    if columns:
+    if columns or is_dta:
         yield " ".join(columns)
     for points in X:
         yield " ".join(_rows(points, str(code)))
+
+
+def _as_comment(content: object) -> str:
+    """JSON without the equals signs for which other programs search every line."""
+    return json.dumps(content).replace("=", r"\u003d")
 
 
 def _morphologika(specimens: Specimens, path: PathLike) -> Iterator[str]:
     def plain(text: str) -> str:
         return f"({text[1:-1]})" if SECTION.fullmatch(text) else text
 
-    for section, size in zip(
-        ("individuals", "landmarks", "dimensions"), specimens.coordinates.shape, strict=True
-    ):
+    for section, size in zip(("individuals", "landmarks", "dimensions"), specimens.shape, strict=True):
         yield from (f"[{section}]", str(size))
-    ids = _one_line(specimens.ids, path, lambda name: plain(name) or "_")
+    labels = _labels(specimens)
+    given = [
+        _one_line(specimens.ids, path, lambda name: plain(name) or "_"),
+        _one_line(labels, path, plain),
+        *(_one_line(cells, path, plain) for cells in labels.values()),
+    ]
+    # geomorph ends a line at a quotation mark, and parts labels at every space.
+    stand_ins = [_stand_ins(texts, '"' if number == 0 else r'["\s]') for number, texts in enumerate(given)]
+    ids, names, *columns = (
+        [own[text] for text in texts] for texts, own in zip(given, stand_ins, strict=True)
+    )
+    _warn_of_section_names(
+        path, [*ids, *names, *(cell for own in stand_ins[2:] for cell in own.values())], bool(labels)
+    )
     yield from ("[names]", *ids)
-    if labels := _labels(specimens):
-        names = _one_line(labels, path, plain)
-        # The tab shows that spaces do not separate columns.
-        yield from ("[labels]", "\t".join(names) + "\t" * (len(names) == 1), "[labelvalues]")
-        for row in zip(*(_one_line(cells, path, plain) for cells in labels.values()), strict=True):
-            yield "\t".join(cell or EMPTY_CELL for cell in row)
+    if labels:
+        yield from (
+            "[labels]",
+            "\t".join(names),
+            "[labelvalues]",
+            *map("\t".join, zip(*columns, strict=True)),
+        )
+    if specimens.wireframe is not None:  # Of a last section, geomorph drops the last link.
+        yield from ("[wireframe]", *_rows(specimens.wireframe + 1, "", "\t"))
     yield "[rawpoints]"
     for name, points in zip(ids, specimens.coordinates, strict=True):
         yield from (f"'{name}", *_rows(points, "NA", "\t"))
-    if specimens.wireframe is not None:
-        yield from ("[wireframe]", *_rows(specimens.wireframe + 1, "", "\t"))
+    changes = [{written: text for text, written in own.items() if written != text} for own in stand_ins]
+    if any(changes):
+        yield TRUE_TEXT_COMMENT + _as_comment(changes)
+
+
+def _stand_ins(texts: list[str], unwritable: str) -> dict[str, str]:
+    """For each text one that can be written, and that differs from the others'. An empty one is NA."""
+    plain = {text: re.sub(unwritable, "_", text) or "NA" for text in texts}
+    taken = {text for text in plain if plain[text] == text}
+    for text, written in plain.items():
+        if written != text:
+            while written in taken:
+                written += "_"
+            plain[text] = written
+            taken.add(written)
+    return plain
+
+
+def _warn_of_section_names(path: PathLike, texts: list[str], has_labels: bool) -> None:
+    words = "individuals|landmarks|dimensions|names|labels|labelvalues|groups|polygon|wireframe|rawpoints"
+    pattern = re.compile(words if has_labels else f"{words}|label", re.IGNORECASE)
+    if found := [repr(text) for text in texts if pattern.search(text)]:
+        warn(
+            f"{path}: geomorph will take {listed(found, 3)} for the heading of a section, and stop or "
+            "misread the file. Change that text, or write TPS or CSV for geomorph."
+        )
 
 
 _TEXT_FORMATS = {"tps": _tps, "nts": _nts, "morphologika": _morphologika}

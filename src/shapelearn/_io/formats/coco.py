@@ -1,0 +1,113 @@
+"""COCO keypoint annotations."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shapelearn._core import Array, InputError, counted, listed, warn
+from shapelearn._io.batch import Batch, batch_of, text_table
+from shapelearn._io.numbers import to_numbers
+from shapelearn._io.text import place, stem, tidied
+
+_Record = dict[str, Any]
+
+
+def is_coco(document: object) -> bool:
+    return isinstance(document, dict) and any(
+        "keypoints" in each for each in _records(document, "annotations")
+    )
+
+
+def _records(document: _Record, key: str) -> list[_Record]:
+    found = document.get(key)
+    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+
+
+def read_coco(path: Path, document: _Record) -> Batch:
+    files = {str(image.get("id")): str(image.get("file_name", "")) for image in _records(document, "images")}
+    categories = {str(category.get("id")): category for category in _records(document, "categories")}
+    annotations, names = _comparable(path, _records(document, "annotations"), categories)
+    images = [
+        tidied(files.get(str(each.get("image_id"))) or str(each.get("image_id", ""))) for each in annotations
+    ]
+    ids = _ids(images)
+
+    n_values = 3 * len(names) or len(annotations[0]["keypoints"])
+    for name, annotation in zip(ids, annotations, strict=True):
+        if len(annotation["keypoints"]) != n_values or n_values % 3:
+            raise InputError(
+                f"{place(path, None, name)}: expected x, y and a flag for each of {n_values // 3} keypoints, "
+                f"found {counted(len(annotation['keypoints']), 'number')}."
+            )
+    values = to_numbers(
+        [[str(value) for value in annotation["keypoints"]] for annotation in annotations],
+        lambda index: f"{place(path, None, ids[index // n_values])}, keypoint {index % n_values // 3 + 1}",
+    ).reshape(len(ids), -1, 3)
+
+    own = [categories.get(str(annotation.get("category_id")), {}) for annotation in annotations]
+    kinds = [tidied(str(category.get("name", ""))) for category in own]
+    batch = batch_of(
+        path,
+        values[..., :2].copy(),
+        ids,
+        table=text_table({"image": images, **({"category": kinds} if any(kinds) else {})}),
+        landmark_names=list(names) or None,
+        wireframe=_wireframe(own[0].get("skeleton"), n_values // 3),
+        y_axis="down",
+    )
+    batch.confidence, batch.spare_ids = values[..., 2], ["image"]
+    return batch
+
+
+def _comparable(
+    path: Path, annotations: list[_Record], categories: dict[str, _Record]
+) -> tuple[list[_Record], tuple[str, ...]]:
+    """The annotations with the commonest list of keypoints, and that list."""
+
+    def names_of(annotation: _Record) -> tuple[str, ...]:
+        names = categories.get(str(annotation.get("category_id")), {}).get("keypoints")
+        return tuple(tidied(str(name)) for name in names) if isinstance(names, list) else ()
+
+    marked = [
+        each for each in annotations if isinstance(each.get("keypoints"), list) and any(each["keypoints"])
+    ]
+    if not marked:
+        raise InputError(f"{path}: no annotation has a keypoint.")
+    if len(marked) < len(annotations):
+        warn(f"{path}: left out {counted(len(annotations) - len(marked), 'annotation')} without keypoints.")
+    names = Counter(map(names_of, marked)).most_common(1)[0][0]
+    kept = [annotation for annotation in marked if names_of(annotation) == names]
+    if len(kept) < len(marked):
+        warn(
+            f"{path}: left out {counted(len(marked) - len(kept), 'annotation')} of categories whose "
+            f"keypoints are not {listed(names, 3)}."
+        )
+    return kept, names
+
+
+def _ids(images: list[str]) -> list[str]:
+    """The images' names, with their folders if need be, and numbered where one shows several animals."""
+    names = list(map(stem, images))
+    if len(set(names)) < len(set(images)):
+        names = images
+    totals, seen, ids = Counter(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        ids.append(name if totals[name] == 1 else f"{name}_{seen[name]}")
+    return ids
+
+
+def _wireframe(skeleton: object, n_landmarks: int) -> Array | None:
+    """COCO counts from 1, but some programs write its format from 0."""
+    if not isinstance(skeleton, list) or not skeleton:
+        return None
+    numbers = range(n_landmarks + 1)
+    if not all(
+        isinstance(link, list) and len(link) == 2 and all(n in numbers for n in link) for link in skeleton
+    ):
+        return None
+    links = np.array(skeleton, dtype=int)
+    links -= min(links.min(), 1)
+    return links if links.max() < n_landmarks else None

@@ -1,0 +1,166 @@
+"""The objects in R's .rds and .rda files. The library rdata parses them; this keeps what can hold data."""
+
+import bz2
+import gzip
+import lzma
+import re
+import warnings
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shapelearn._core import Array, InputError
+from shapelearn._io.limits import MAX_LOADED_BYTES, MAX_R_EXPANSION, check_size
+from shapelearn._io.text import first_bytes
+
+_DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_START = re.compile(rb"(?P<workspace>RD[ABX][23]\r?\n)|X\n\0\0\0[\2\3]|A\r?\n[23]\r?\n[0-9]{6}")
+_FAULTS = (OSError, EOFError, lzma.LZMAError, zlib.error)
+
+
+@dataclass
+class RArray:
+    """A vector, matrix or array: of floats, or of text with "" for NA. A factor is text."""
+
+    values: Array
+    # For each dimension, its names if it has any.
+    names: list[list[str] | None]
+
+
+@dataclass
+class RList:
+    """A list, whose items may lack names. A data frame has `row_names`, none if it only counts rows."""
+
+    items: list[tuple[str, "RArray | RList"]] = field(default_factory=list)
+    row_names: list[str] | None = None
+
+
+def is_r_file(path: Path) -> bool:
+    try:
+        return bool(_START.match(_content(path, 32)))
+    except _FAULTS:
+        return path.suffix.lower() in (".rds", ".rda", ".rdata")
+
+
+def _content(path: Path, n_bytes: int) -> bytes:
+    start = first_bytes(path)
+    opener = next((each for magic, each in _DECOMPRESSORS.items() if start.startswith(magic)), open)
+    with opener(path, "rb") as file:
+        return bytes(file.read(n_bytes))
+
+
+def load_r(path: Path) -> RList:
+    """A workspace's objects by name, or the one object of an .rds file under the name ""."""
+    from rdata.parser import DEFAULT_ALTREP_MAP, parse_data
+
+    check_size(path, MAX_LOADED_BYTES)
+    limit = min(MAX_LOADED_BYTES, MAX_R_EXPANSION * path.stat().st_size + 2**20)
+    numbers_left = limit
+
+    def bounded(expand: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        def sequence(state: Any) -> Any:
+            """R stores 1:n as three numbers, whatever n is."""
+            nonlocal numbers_left
+            numbers_left -= 8 * abs(state.value[0] * state.value[2])
+            if not numbers_left >= 0:
+                raise InputError(f"{path}: would expand to more than the limit of {limit:,} bytes.")
+            return expand(state)
+
+        return sequence
+
+    expanders = {
+        name: bounded(expand) if name.startswith(b"compact_") else expand
+        for name, expand in DEFAULT_ALTREP_MAP.items()
+    }
+    try:
+        content = _content(path, limit + 1)
+        if len(content) > limit:
+            raise InputError(f"{path}: would expand to more than the limit of {limit:,} bytes.")
+        with warnings.catch_warnings(action="ignore"):  # About extensions, and objects that hold no data.
+            parsed = parse_data(content, altrep_constructor_dict=expanders)
+            reader = _Reader(parsed.extra.encoding or "utf-8")
+            if content.startswith(b"RD"):
+                return RList(reader.converted(_pairs(parsed.object)))
+            return RList(reader.converted(iter([("", parsed.object)])))
+    except InputError:
+        raise
+    except Exception as error:  # rdata lets through whatever a damaged file makes it raise.
+        reason = str(error)[:200] or type(error).__name__
+        raise InputError(f"{path}: is not a readable R file ({reason}).") from error
+
+
+def _pairs(node: Any) -> Iterator[tuple[str, Any]]:
+    """The names and values in a chain of pairs, as attributes and workspaces are stored."""
+    while node is not None and node.info.type.name == "LIST":
+        symbol = node.tag.referenced_object or node.tag
+        yield symbol.value.value.decode(errors="replace"), node.value[0]
+        node = node.value[1]
+
+
+@dataclass
+class _Reader:
+    """rdata's own converter fails on a whole workspace for one function in it, and on matrix columns."""
+
+    encoding: str
+
+    def converted(self, named: Iterator[tuple[str, Any]]) -> list[tuple[str, RArray | RList]]:
+        pairs = ((name, self.value(node)) for name, node in named)
+        return [(name, value) for name, value in pairs if value is not None]
+
+    def value(self, node: Any) -> RArray | RList | None:
+        kind, attributes = node.info.type.name, dict(_pairs(node.attributes))
+        if kind == "VEC":
+            names = self.texts(attributes.get("names")) or [""] * len(node.value)
+            items = self.converted(zip(names, node.value, strict=True))
+            return RList(
+                items, self.row_names(attributes["row.names"]) if "row.names" in attributes else None
+            )
+        if kind not in ("STR", "LGL", "INT", "REAL"):
+            return None
+        values = self.vector(node, attributes)
+        if "dim" not in attributes:
+            return RArray(values, [self.texts(attributes.get("names"))])
+        values = values.reshape(np.asarray(attributes["dim"].value, dtype=int), order="F")
+        dimnames = attributes["dimnames"].value if "dimnames" in attributes else [None] * values.ndim
+        names_of = [self.texts(each) for each in dimnames]
+        if any(names and len(names) != size for names, size in zip(names_of, values.shape, strict=True)):
+            raise ValueError("an array's names do not fit its size")
+        return RArray(values, names_of)
+
+    def vector(self, node: Any, attributes: dict[str, Any]) -> Array:
+        if node.info.type.name == "STR":
+            return np.array(self.texts(node), dtype=object)
+        numbers = np.ma.filled(np.ma.asarray(node.value).astype(float), np.nan)
+        if "levels" in attributes or node.info.type.name == "LGL":
+            levels = ["", *(self.texts(attributes["levels"]) or [])] if "levels" in attributes else None
+            codes = np.nan_to_num(numbers + (levels is None)).astype(int)
+            return np.asarray(np.array(levels or ["", "FALSE", "TRUE"], dtype=object)[codes])
+        if "Date" in (self.texts(attributes.get("class")) or []):
+            return np.asarray(pd.to_datetime(numbers, unit="D").strftime("%Y-%m-%d").fillna(""), dtype=object)
+        return np.asarray(numbers)
+
+    def texts(self, node: Any) -> list[str] | None:
+        """A character vector, with "" for NA."""
+        if node is None or node.info.type.name != "STR":
+            return None
+        return [(each.value or b"").decode(self.encoding_of(each), "replace") for each in node.value]
+
+    def encoding_of(self, text: Any) -> str:
+        from rdata.parser import CharFlags
+
+        if text.info.gp & CharFlags.LATIN1:
+            return "cp1252"
+        return "utf-8" if text.info.gp & CharFlags.UTF8 else self.encoding
+
+    def row_names(self, node: Any) -> list[str]:
+        """Whole numbers only say where the rows once stood."""
+        return self.texts(node) or []

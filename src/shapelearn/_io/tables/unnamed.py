@@ -1,0 +1,239 @@
+"""Tables whose header, if they have one, does not name the coordinates."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import groupby
+
+from shapelearn._core import InputError, option, warn
+from shapelearn._io.batch import Batch
+from shapelearn._io.limits import MAX_LANDMARKS
+from shapelearn._io.numbers import is_number, is_value
+from shapelearn._io.options import Options
+from shapelearn._io.refusals import Reading, refuse_known_kinds, what_fits
+from shapelearn._io.tables.columns import CoordinateColumns, column_position, id_rank, in_order
+from shapelearn._io.tables.grid import Grid, counts_rows, filled, header_at, likely_header
+from shapelearn._io.tables.long import read_long
+from shapelearn._io.tables.transposed import read_transposed
+from shapelearn._io.tables.wide import read_wide
+from shapelearn._io.text import NoLandmarksError, excerpt, place
+
+# What R and pandas call a column that has no name; they add .1 to one that repeats.
+_NUMBERED = re.compile(r"[VvXx]?([0-9]{1,7})(\.[12])?")
+_ROW_NAMES = ("", "X", "Unnamed: 0", "...1")
+
+
+def read_unnamed(grid: Grid, options: Options) -> Iterable[Batch]:
+    refuse_known_kinds(grid.path, "\n".join(" ".join(cells) for _, cells in grid.head))
+    index = likely_header(grid)
+    first = header_at(grid, index)
+    has_header = _is_header(grid, index, first)
+    start = index + has_header
+    width = max(len(cells) for _, cells in grid.head[index:]) if grid.delimiter is None else len(first)
+    header = first if has_header else [""] * width
+    run = _numeric_run(grid, start, header, options)
+    if has_header and header[0] in _ROW_NAMES and run[:1] == [0] and header[-1]:
+        run = run[1:]
+    if 2 <= len(run) <= 5 and (not has_header or _numbers_in_header(header, run)):
+        blank = [
+            "" if position in run or name in _ROW_NAMES else name for position, name in enumerate(header)
+        ]
+        if named := _name_points(grid, start, blank, run, options):
+            # ImageJ saves its lists of points without a header.
+            y_axis = not has_header and named[:2] == ["x", "y"]
+            return [read_long(grid, start, named, options, "down" if y_axis else None)]
+
+    run, is_series = _main_series(header, run)
+    leading = _first_cells(grid, start, run[0]) if run else []
+    if len(leading) >= 3 and counts_rows(leading):
+        run = run[1:]
+    if len(run) < 6 - is_series or (options.layout is None and not is_series):
+        raise _no_landmarks(grid, index, start, header, run, options)
+    numbers = _numbers_in_header(header, run)
+    for d in (2, 3):
+        # Each axis numbers the landmarks again.
+        if numbers and numbers == numbers[: len(run) // d] * d and options.layout in (None, "xxyy"):
+            options = replace(options, layout="xxyy", dimensions=options.dimensions or d)
+
+    if options.layout == "transposed":
+        readings = _transposed_readings(len(grid.head) - start, len(run), options)
+        if len(readings) != 1:
+            raise _ambiguous(grid, start, header, run, options)
+        columns = CoordinateColumns(in_order(run, readings[0].shape[2], None))
+        return read_transposed(grid, start, header, columns, options)
+    if options.landmark_count and options.dimensions:
+        run = run[-options.landmark_count * options.dimensions :]
+    if options.layout is None:
+        raise _ambiguous(grid, start, header, run, options)
+    positions = in_order(run, options.dimensions_of(len(run), str(grid.path)), options.layout)
+    return read_wide(grid, start, header, CoordinateColumns(positions), options)
+
+
+def _is_header(grid: Grid, index: int, first: list[str]) -> bool:
+    if sum(map(is_number, first)) < filled(first) / 2 or id_rank(first[0]) == 2:
+        return True
+    numbered = [position for position, cell in enumerate(first) if is_number(cell)]
+    if len(first) > 5 and counts_rows(first[1:]):
+        return True
+    if not _numbers_in_header(first, numbered) or len(grid.head) == index + 1:
+        return False
+    if len(numbered) > 5 or (first[0] in _ROW_NAMES and len(first) == len(numbered) + 1 > 2):
+        return True
+    # pandas without its index. Among small whole numbers, (0, 1) is as good a point as any.
+    below = [cell.strip() for _, cells in grid.head[index + 1 :] for cell in cells]
+    if first in (["0", "1"], ["0", "1", "2"]) and sum(len(cell) > 2 for cell in below) > len(below) / 2:
+        where = place(grid.path, grid.head[index][0])
+        warn(f"{where}: {', '.join(first)} was taken for the columns' numbers, as pandas writes them.")
+        return True
+    return False
+
+
+def _numbers_in_header(header: list[str], positions: list[int]) -> list[int] | None:
+    """The numbers that head those columns, if they count: 1 2 3 4, or 1 2 1 2, or 1 1 2 2."""
+    matches = [_NUMBERED.fullmatch(header[position]) for position in positions]
+    numbers = [int(match[1]) for match in matches if match]
+    if len(numbers) < max(2, len(positions)) or numbers[0] > 1:
+        return None
+    for times in (1, 2, 3):
+        series = list(range(numbers[0], numbers[0] + len(numbers) // times))
+        if len(series) > 1 and numbers in (series * times, sorted(series * times)):
+            return numbers
+    return None
+
+
+def _main_series(header: list[str], run: list[int]) -> tuple[list[int], bool]:
+    """The columns with the commonest name but for a number, such as V1, V2, ..., if there are enough."""
+    family = {position: re.sub(r"[0-9]+(\.[12])?$", "", header[position][-200:]) for position in run}
+    sizes = Counter(family.values())
+    largest = max(sizes.values(), default=0)
+    if largest < 6:
+        return run, False
+    return [position for position in run if sizes[family[position]] == largest], True
+
+
+def count_rows(grid: Grid, start: int, position: int) -> int:
+    """The rows with a number or a gap in that column. This uses up the grid."""
+    return sum(
+        len(cells) > position and is_value(cells[position].strip()) for _, cells in grid.rows_from(start)
+    )
+
+
+def _no_landmarks(
+    grid: Grid, index: int, start: int, header: list[str], run: list[int], options: Options
+) -> NoLandmarksError:
+    line, cells = grid.head[index]
+    found = (
+        "expected a known landmark format, or a table with columns such as x1, y1, x2, ... or id, landmark, "
+        f"x, y; found {excerpt((grid.delimiter or ',').join(cells))}"
+    )
+    advice, readings = [], []
+    is_table = len(header) > 1 and start > index and _is_regular(grid, start, len(header))
+    if is_table and len(run) < len(header) and len(grid.head) > start:
+        advice.append(f"If it is a table of labels, give it with {option('sheet')}.")
+    if is_table and len(run) >= 6 and (readings := _readings(grid, start, header, run, options)):
+        advice.append(f"Columns {run[0] + 1} to {run[-1] + 1} hold numbers, which may be coordinates.")
+    return NoLandmarksError(what_fits(place(grid.path, line), found, readings, " ".join(advice)))
+
+
+def _is_regular(grid: Grid, start: int, width: int) -> bool:
+    """Whether most rows are as wide as the header. A worksheet's end at their last value."""
+    widths = [len(cells) for _, cells in grid.head[start:]]
+    return grid.delimiter is None or widths.count(width) > 0.75 * len(widths)
+
+
+def _ambiguous(grid: Grid, start: int, header: list[str], run: list[int], options: Options) -> InputError:
+    found = f"columns {run[0] + 1} to {run[-1] + 1} hold numbers, but no header names them x1, y1 and so on"
+    thirds = {cell for position in run[::-3] for cell in _first_cells(grid, start, position)}
+    if not _is_regular(grid, start, len(header)):
+        return InputError(what_fits(grid.path, "holds numbers in rows of different lengths, and no header"))
+    if thirds - {"0", "0.0"} and all(re.fullmatch(r"[012](\.0*)?", cell) for cell in thirds):
+        advice = (
+            "Every third one holds flags. If those give visibility, name the columns x1, y1, v1 and so on."
+        )
+        return InputError(what_fits(grid.path, found, advice=advice))
+    readings = _readings(grid, start, header, run, options)
+    advice = "" if readings else f"{len(run)} columns do not make whole landmarks."
+    return InputError(what_fits(grid.path, found, readings, advice))
+
+
+def _readings(grid: Grid, start: int, header: list[str], run: list[int], options: Options) -> list[Reading]:
+    """Every way to take the columns for coordinates that the options given allow."""
+    is_whole = [all(map(str.isdigit, _first_cells(grid, start, position))) for position in run]
+    n_rows = count_rows(grid, start, run[0])
+    readings = []
+    # Whole numbers before the coordinates may be ids, or codes for classes.
+    n_leading = is_whole.index(False) if False in is_whole else len(run) % 2
+    for skipped in sorted({0, n_leading}):
+        n_columns = len(run) - skipped
+        for d in [options.dimensions] if options.dimensions else (2, 3):
+            settings: dict[str, object] = {"dimensions": d}
+            if skipped == 1 and options.id_column is None:
+                settings["id_column"] = str(run[0] + 1)
+            elif skipped:
+                settings["landmark_count"] = n_columns // d
+            fits = (
+                n_columns % d == 0 and n_columns >= 3 * d and options.landmark_count in (None, n_columns // d)
+            )
+            if fits and options.layout != "transposed":
+                readings.append(Reading(("xyxy", "xxyy"), settings, (n_rows, n_columns // d, d)))
+    if options.layout == "transposed" or (n_rows >= 3 and not any(map(id_rank, header))):
+        readings += _transposed_readings(n_rows, len(run), options)
+    return readings
+
+
+def _transposed_readings(n_rows: int, n_columns: int, options: Options) -> list[Reading]:
+    return [
+        Reading(("transposed",), {"dimensions": d}, (n_columns // d, n_rows, d))
+        for d in (2, 3)
+        if n_columns % d == 0 and options.dimensions in (None, d) and n_rows <= MAX_LANDMARKS
+    ]
+
+
+def _numeric_run(grid: Grid, start: int, header: list[str], options: Options) -> list[int]:
+    """The longest run of columns that hold numbers. A few faulty cells do not break it."""
+    rows = [grid.texts(cells) + [""] * (len(header) - len(cells)) for _, cells in grid.head[start:]]
+    skipped = {position for position, name in enumerate(header) if id_rank(name)}
+    if options.id_column is not None:
+        skipped.add(column_position(header, options.id_column, "id_column", str(grid.path)))
+
+    def is_numeric(position: int) -> bool:
+        cells = [row[position] for row in rows]
+        return position not in skipped and sum(map(is_number, cells)) > sum(not is_value(c) for c in cells)
+
+    runs = [list(run) for numeric, run in groupby(range(len(header)), is_numeric) if numeric]
+    return max(runs, key=len, default=[])
+
+
+def _name_points(
+    grid: Grid, start: int, header: list[str], run: list[int], options: Options
+) -> list[str] | None:
+    """The header that a bare list of points lacks."""
+    names = [*header]
+    for name, fits in ("id", _numbers_specimens), ("landmark", _numbers_landmarks):
+        if len(run) > (options.dimensions or 2) and fits(_first_cells(grid, start, run[0])):
+            names[run[0]], run = name, run[1:]
+    if len(run) > (options.dimensions or 3):
+        return None
+    for position, axis in zip(run, "xyz", strict=False):
+        names[position] = axis
+    is_counter = run[0] and all(map(str.isdigit, _first_cells(grid, start, 0)))
+    if run[0] and not names[0] and options.id_column is None and not is_counter:
+        names[0] = "name"
+    return names
+
+
+def _first_cells(grid: Grid, start: int, position: int) -> list[str]:
+    return [cells[position].strip() for _, cells in grid.head[start:] if len(cells) > position]
+
+
+def _numbers_specimens(cells: list[str]) -> bool:
+    """1, 1, 1, 2, 2, 2, ... The last run may be cut short."""
+    runs = [len(list(run)) for _, run in groupby(cells)]
+    return all(map(str.isdigit, cells)) and len(runs) == len(set(cells)) and min(runs[:-1] or runs) >= 3
+
+
+def _numbers_landmarks(cells: list[str]) -> bool:
+    """1, 2, 3, 1, 2, 3, ..."""
+    cycle = list(dict.fromkeys(cells))
+    return len(cycle) >= 3 and counts_rows(cycle) and cells == (cycle * len(cells))[: len(cells)]
