@@ -108,7 +108,7 @@ def test_control_codes_in_names_are_shown_as_text(run, model):
 def test_a_repeated_flag_warns_and_the_last_counts(run):
     output, messages = run("check", GORILLAS, "--label", "absent", "--label=label")
     assert "female (30)" in output
-    assert "Warning: --label is given 2 times, and only the last counts.\n" in messages
+    assert "Warning: --label is given 2 times, and only the last counts. To cross" in messages
     assert "times" not in run("check", GORILLAS, "--exclude", "gorilla_001", "--exclude", "gorilla_002")[1]
 
 

@@ -15,7 +15,11 @@ def check(
     *,
     data: Data,
     label: Annotated[
-        str | None, Option(metavar="COLUMN", help="The classes to check. Default: 'label', if there is one.")
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="The classes to check; A:B crosses two columns. Default: 'label', if there is one.",
+        ),
     ] = None,
     curve_points: CurvePoints = None,
     contact_sheet: Annotated[

@@ -9,7 +9,9 @@ from typer.core import TyperCommand
 
 from shapelearn._core import protecting, warn
 
+_WIDEST_FLAG = 26  # Characters. A longer one has its help on the next line.
 _OUTPUTS = ("output", "report")
+_CROSSABLE = ("label", "group", "individual")
 _NAMES_A_FILE = re.compile(r"\b(DATA|FILE|IMAGE|MODEL)\b")
 
 
@@ -18,8 +20,24 @@ class Command(TyperCommand):
         _, _, given = self.make_parser(ctx).parse_args(args=list(args))
         for each, count in Counter[Any](given).items():
             if count > 1 and not (each.multiple or each.is_flag):
-                warn(f"{each.opts[0]} is given {count} times, and only the last counts.")
+                crossing = " To cross two columns, write FIRST:SECOND." if each.name in _CROSSABLE else ""
+                warn(f"{each.opts[0]} is given {count} times, and only the last counts.{crossing}")
         return super().parse_args(ctx, args)
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """An option stands under its `rich_help_panel`, or else under the heading of its group."""
+        headings = getattr(self.callback, "headings", {})
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for each in self.get_params(ctx):
+            heading = getattr(each, "rich_help_panel", None) or headings.get(each.name, "Options")
+            if each.param_type_name == "argument":
+                sections["Arguments"].append((each.metavar or "", getattr(each, "help", None) or ""))
+            elif record := each.get_help_record(ctx):
+                sections.setdefault(heading, []).append(record)
+        for heading, records in sections.items():
+            if records:
+                with formatter.section(heading):
+                    formatter.write_dl(records, col_max=_WIDEST_FLAG)
 
     def invoke(self, ctx: Any) -> Any:
         with protecting(self._inputs(ctx.params)):

@@ -17,6 +17,7 @@ ScaleStatus = Literal["scaled", "unscaled", "partial", "unstated"]
 UNTRACED_COLUMN = "no_outline"  # Why a specimen has none, as the end of a sentence about it.
 
 _ROWS_SHOWN = 5
+_CROSSING_SIGNS = ":+,"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -223,7 +224,10 @@ def as_text(cell: Any) -> str:
 
 
 def text_column(specimens: Specimens, name: str) -> Array:
-    """A column of the table, or the ids, as an array of text with "" for empty cells."""
+    """A column of the table, or the ids, as an array of text with "" for empty cells.
+
+    Where no column has the name, "genotype:sex" crosses two, as in R, and so does "genotype+sex".
+    """
     columns = list(specimens.table.columns)
     found = find_column(columns, name)
     if found is not None:
@@ -231,11 +235,27 @@ def text_column(specimens: Specimens, name: str) -> Array:
         return np.array([as_text(cell) for cell in column], dtype=object)
     if name.strip().casefold() == "id":
         return np.array(specimens.ids, dtype=object)
+    for sign in _CROSSING_SIGNS:
+        if sign in name and any(find_column(columns, part) for part in name.split(sign)):
+            return _crossed(specimens, name.split(sign))
     present = f"Its columns are: {listed(columns, 40)}." if columns else "It has no columns."
     raise InputError(
         f"{specimens.source}: there is no column {name!r}. {present} "
         f"{option('sheet')} and {option('extract')} add columns when reading."
     )
+
+
+def _crossed(specimens: Specimens, names: Sequence[str]) -> Array:
+    """Values such as "mutant:female"; empty where any of the columns is."""
+    rows = list(zip(*(text_column(specimens, name) for name in names), strict=True))
+    meanings: dict[str, tuple[str, ...]] = {}
+    for row in filter(all, dict.fromkeys(rows)):
+        if (other := meanings.setdefault(":".join(row), row)) != row:
+            raise InputError(
+                f"{specimens.source}: the columns {listed(names)} cannot be crossed: both {other} and "
+                f"{row} would be {':'.join(row)!r}. Take the colons out of one column."
+            )
+    return np.array([":".join(row) if all(row) else "" for row in rows], dtype=object)
 
 
 def with_landmarks(specimens: Specimens, kept: Array, coordinates: Array) -> Specimens:
