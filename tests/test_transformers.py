@@ -38,7 +38,7 @@ def test_flat_output_has_names_and_can_be_a_frame(transformer, first):
         assert_allclose(frame, plain, atol=1e-9)
 
 
-@pytest.mark.parametrize("transformer", [sl.GeneralizedProcrustes()], ids=repr)
+@pytest.mark.parametrize("transformer", [sl.GeneralizedProcrustes(), sl.WhiteningMetric()], ids=repr)
 def test_landmarks_stay_an_array(transformer):
     with config_context(transform_output="pandas"):
         fitted = clone(transformer).set_output(transform="pandas")
@@ -59,3 +59,13 @@ def test_tangent_coordinates_lead_back_to_their_shapes(dimensions, metric):
     with pytest.raises(sl.InputError, match=r"specimen 1 .* no shape lies further"):
         tangent.inverse_transform(100 * coordinates)
     assert not hasattr(sl.GeneralizedProcrustes(), "inverse_transform")
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("learner", [sl.FisherMetric(), sl.WhiteningMetric()], ids=repr)
+def test_a_learnt_metric_can_be_undone(dimensions, learner):
+    X, y = classes_of_shapes(per_class=8, landmarks=5, dimensions=dimensions)
+    fitted = clone(learner).fit(X, y)
+    assert_allclose(
+        fitted.inverse_transform(fitted.transform(X)), X - X.mean(axis=1, keepdims=True), atol=1e-8
+    )

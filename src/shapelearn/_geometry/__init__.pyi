@@ -56,6 +56,7 @@ from .preshape import norms as norms
 from .preshape import preshapes as preshapes
 from .preshape import transformed as transformed
 from .preshape import unit as unit
+from .preshape import untransformed as untransformed
 from .resistant import resistant_fit as resistant_fit
 from .rotations import best_rotations as best_rotations
 from .rotations import rotated_onto as rotated_onto

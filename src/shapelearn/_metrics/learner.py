@@ -2,14 +2,13 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from shapelearn._core import Array, LandmarkEstimator, check_landmarks
-from shapelearn._geometry import centred, metric_factor, transformed
+from shapelearn._core import Array, LandmarkTransformer, check_landmarks
+from shapelearn._geometry import centred, metric_factor, transformed, untransformed
 
 
-class MetricLearner(TransformerMixin, LandmarkEstimator):
+class MetricLearner(LandmarkTransformer):
     """`fit` sets `metric_` and `_dimensions`."""
 
     metric_: Array
@@ -18,8 +17,18 @@ class MetricLearner(TransformerMixin, LandmarkEstimator):
     def transform(self, X: ArrayLike) -> Array:
         """Configurations (n, k, d) whose ordinary Procrustes distances are those of X under Q."""
         check_is_fitted(self)
-        shape = (len(self.metric_), self._dimensions)
-        factor = metric_factor(self.metric_, *shape)
-        # Of all factors of Q, the Hermitian one gives centred images, which a later centring leaves alone.
+        return transformed(centred(check_landmarks(X, like=self._input_shape())), self._root())
+
+    def inverse_transform(self, X: ArrayLike) -> Array:
+        """The centred specimens (n, k, d) that `transform` takes to X, less whatever Q gives no weight."""
+        check_is_fitted(self)
+        return untransformed(check_landmarks(X, like=self._input_shape()), self._root())
+
+    def _input_shape(self) -> tuple[int, int]:
+        return len(self.metric_), self._dimensions
+
+    def _root(self) -> Array:
+        """Of all factors of Q, the Hermitian one gives centred images, which centring leaves alone."""
+        factor = metric_factor(self.metric_, *self._input_shape())
         _, values, rows = np.linalg.svd(np.asarray(factor), full_matrices=False)
-        return transformed(centred(check_landmarks(X, like=shape)), rows.conj().T * values @ rows)
+        return np.asarray(rows.conj().T * values @ rows)
