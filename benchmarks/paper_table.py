@@ -13,8 +13,8 @@ from sklearn import config_context
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import shapelearn as sl
-from shapelearn._learning.svm import feature_variance, fit_svm
 from shapelearn._metrics.fisher import fisher_path
+from shapelearn._scoring.svm import feature_variance, fit_svm
 from shapelearn._statistics.folds import stratified_folds
 
 # Its error rates, as counts: GPA + RBF, Q = I, learnt Q.

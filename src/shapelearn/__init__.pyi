@@ -17,11 +17,11 @@ from ._geometry.preshape import centroid_sizes as centroid_sizes
 from ._geometry.resistant import resistant_fit as resistant_fit
 from ._io.reading import read as read
 from ._io.writers.landmarks import write as write
-from ._learning.classifier import ShapeClassifier as ShapeClassifier
-from ._learning.nearest_mean import ProcrustesNearestMean as ProcrustesNearestMean
-from ._learning.svc import ProcrustesSVC as ProcrustesSVC
 from ._metrics.fisher import FisherMetric as FisherMetric
 from ._metrics.whitening import WhiteningMetric as WhiteningMetric
+from ._models.classifier import ShapeClassifier as ShapeClassifier
+from ._models.nearest_mean import ProcrustesNearestMean as ProcrustesNearestMean
+from ._models.svc import ProcrustesSVC as ProcrustesSVC
 from ._storage.model_file import load_model as load_model
 from ._storage.model_file import save_model as save_model
 from ._workflow.predicting import predict as predict

@@ -11,6 +11,7 @@ import pytest
 from support import EXAMPLES, load, shared
 
 import shapelearn as sl
+from shapelearn._models import model_of
 
 QUICK = ["--repeats", "1", "--no-compare"]
 GORILLAS = EXAMPLES / "gorilla.csv"
@@ -65,7 +66,7 @@ def test_options_reach_the_model_counted_from_one(run, tmp_path):
     assert model.priors == {"male": 3, "female": 1}
     assert model.preparation[0].landmarks.tolist() == [0, 1, 2, 3, 4, 6]
     assert model.preparation[2].sliders.tolist() == [[0, 1, 2]]
-    assert model._provenance.wireframe.tolist() == [[0, 1], [1, 6]]
+    assert model_of(model).reference.provenance.wireframe.tolist() == [[0, 1], [1, 6]]
 
 
 def test_convert_selects_and_labels(run):

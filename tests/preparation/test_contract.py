@@ -77,7 +77,7 @@ def test_the_fitted_state_is_plain_data(step, arches):
     fitted, copy = clone(step).fit(*arches), clone(step)
     for name, value in vars(fitted).items():
         if name.endswith("_"):
-            assert value is None or np.asarray(value).dtype.kind in "if"
+            assert value is None or np.asarray(value).dtype.kind in "bif"
             setattr(copy, name, value)
     assert_array_equal(copy.transform(arches[0]), fitted.transform(arches[0]))
 

@@ -1,4 +1,3 @@
-import dataclasses
 import io
 import json
 import zipfile
@@ -6,12 +5,12 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import clone
 from sklearn.preprocessing import FunctionTransformer
 from support import classes_of_shapes
 
 import shapelearn as sl
 from shapelearn import preparation
-from shapelearn._storage.schema import KINDS
 
 X, Y = classes_of_shapes(per_class=8, gap=0.1)
 
@@ -68,19 +67,42 @@ def test_labels_keep_their_type(tmp_path, classes):
     assert (loaded.tolist(), loaded.dtype) == (np.unique(y).tolist(), y.dtype)
 
 
-def test_the_schema_leaves_out_no_argument():
-    for kind in KINDS.values():
-        if dataclasses.is_dataclass(kind.type):
-            assert kind.arguments == [field.name for field in dataclasses.fields(kind.type)]
-        else:
-            assert sorted(kind.arguments) == kind.type._get_param_names()
+@pytest.mark.parametrize(
+    "step",
+    [
+        preparation.SelectLandmarks([0, 1, 2, 4], drop_missing=True),
+        preparation.EstimateMissing("regression"),
+        preparation.SlideSemilandmarks([[0, 1, 2]], criterion="procrustes"),
+        sl.FisherMetric(2.0, diagonal=True, restarts=1, max_iter=500, random_state=3),
+        sl.WhiteningMetric(0.3),
+    ],
+    ids=lambda step: type(step).__name__,
+)
+def test_no_argument_is_lost(tmp_path, step):
+    model = sl.ShapeClassifier(True, [step], method="lda", priors=[1, 2, 3], approximate=True, random_state=5)
+    sl.save_model(model.fit(X, Y), tmp_path / "model")
+    loaded = sl.load_model(tmp_path / "model")
+    assert repr(loaded.get_params()) == repr(model.get_params())
+    assert set(
+        json.loads(zipfile.ZipFile(tmp_path / "model").read("model.json"))["model"]["settings"][
+            "preparation"
+        ][0]["arguments"]
+    ) == set(step.get_params())
+    np.testing.assert_allclose(loaded.predict_proba(X), model.predict_proba(X), atol=1e-12)
+
+
+def test_a_model_seeded_by_a_generator_is_saved_with_the_seed_that_it_drew(tmp_path):
+    model = sl.ShapeClassifier(method="lda", random_state=np.random.RandomState(1)).fit(X, Y)
+    sl.save_model(model, tmp_path / "model")
+    again = clone(sl.load_model(tmp_path / "model")).fit(X, Y)
+    np.testing.assert_allclose(again.predict_proba(X), model.predict_proba(X), atol=1e-12)
 
 
 def test_the_file_is_json_and_arrays_and_repeatable(saved, tmp_path):
     with zipfile.ZipFile(saved) as archive:
         description, *arrays = archive.namelist()
-        assert json.loads(archive.read(description))["version"] == 1
-        assert all(np.load(io.BytesIO(archive.read(name))).dtype.kind in "ifc" for name in arrays)
+        assert json.loads(archive.read(description))["version"] == 2
+        assert all(np.load(io.BytesIO(archive.read(name))).dtype.kind in "if" for name in arrays)
     sl.save_model(sl.load_model(saved.parent), tmp_path / "again")
     assert (tmp_path / "again").read_bytes() == saved.read_bytes()
 
@@ -119,11 +141,14 @@ def test_foreign_files_are_named(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version": 1', b'"version": 2', "newer format version 2.*upgrade"),
+        (b'"version": 2', b'"version": 3', "newer format version 3.*upgrade"),
         (b"shapelearn model", b"other model", "not a shapelearn model"),
-        (b'"kind": "Linear"', b'"kind": "os.system"', "damaged"),
-        (b'"_codes"', b'"predict"', "damaged"),
+        (b'"operation": "linear"', b'"operation": "os.system"', "damaged"),
+        (b'"specimen_classes"', b'"predict"', "damaged"),
         (b'{"array": 0}', b'{"array": 1}', "damaged"),
+        (b'"method": "ensemble"', b'"method": "best"', "damaged.*method"),
+        (b'"class 1"', b'"class 0"', "damaged.*each named once"),
+        (b'"ids": null', b'"ids": ["only one"]', "damaged.*unequal lengths"),
     ],
 )
 def test_a_changed_description_is_refused(saved, tmp_path, old, new, message):

@@ -1,16 +1,11 @@
 """Model files of every released format version must open, and predict what they did."""
 
-import json
-import re
-import zipfile
-
 import numpy as np
 import pandas as pd
 import pytest
 from support import DATA
 
 import shapelearn as sl
-from shapelearn._storage.schema import FORMAT_VERSION, KINDS
 
 MODELS = sorted((DATA / "models").glob("version_*/*.shapelearn"))
 pytestmark = pytest.mark.filterwarnings("ignore::shapelearn.DataWarning")
@@ -40,13 +35,3 @@ def test_a_released_model_can_still_refit_for_a_damaged_specimen(path):
     new.coordinates[0, 3] = np.nan
     used = sl.predict(sl.load_model(path), new)["landmarks_used"]
     assert used[0] == used[1] - 1
-
-
-def test_the_current_versions_files_hold_every_kind():
-    kinds = set()
-    for path in (DATA / "models" / f"version_{FORMAT_VERSION}").glob("*.shapelearn"):
-        with zipfile.ZipFile(path) as archive:
-            text = archive.read("model.json").decode()
-        assert json.loads(text)["version"] == FORMAT_VERSION
-        kinds.update(re.findall(r'"kind": "(\w+)", "arguments"', text))
-    assert kinds == set(KINDS)

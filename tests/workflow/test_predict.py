@@ -6,6 +6,7 @@ import pytest
 from support import classes_of_shapes, load, moved, specimens_of
 
 import shapelearn as sl
+from shapelearn._workflow import Request, predictor_for
 from shapelearn._workflow.predicting import predict_batches
 from shapelearn._workflow.tally import Tally
 
@@ -35,7 +36,9 @@ def test_the_table_has_the_fixed_columns_and_the_classifiers_answers(model):
 
 def test_batches_give_the_same_table(model):
     for group in None, "colony":
-        parts = predict_batches(model, [NEW[:7], NEW[7:30], NEW[30:]], "label", group, None)
+        parts = predict_batches(
+            predictor_for(model), [NEW[:7], NEW[7:30], NEW[30:]], Request(label="label", group=group)
+        )
         whole = sl.predict(model, NEW, label="label", group=group)
         pd.testing.assert_frame_equal(pd.concat(parts, ignore_index=True), whole)
 
@@ -203,7 +206,7 @@ def test_units_are_checked_on_damaged_specimens_but_one_odd_size_loses_nothing()
     small[:, 0] = np.nan
     with pytest.raises(sl.InputError, match="other units"):
         sl.predict(model, sl.Specimens(small))
-    _, last = predict_batches(model, [NEW, sl.Specimens(small[:1])], None, None, None)
+    _, last = predict_batches(predictor_for(model), [NEW, sl.Specimens(small[:1])], Request())
     assert last["verdict"].tolist() == ["unknown"]
 
 

@@ -9,6 +9,7 @@ from support import classes_of_shapes, load, moved, specimens_of
 
 import shapelearn as sl
 from shapelearn._faces import pinocchio_faces
+from shapelearn._models import model_of
 from shapelearn._workflow import study as study_module
 from shapelearn._workflow.protocol import Protocol, prepare
 
@@ -90,7 +91,11 @@ def test_missing_landmarks_are_treated_as_asked(missing, said, specimens, landma
 
 def test_the_steps_come_in_their_fixed_order_with_the_files_numbers():
     protocol = Protocol(
-        [6, 0, 1, 3, 4, 5], True, curves=[[0, 1, 2, 3, 4]], pairs=[[5, 6]], remove_allometry=True
+        landmarks=[6, 0, 1, 3, 4, 5],
+        reflect=True,
+        curves=[[0, 1, 2, 3, 4]],
+        pairs=[[5, 6]],
+        remove_allometry=True,
     )
     with pytest.warns(sl.DataWarning, match="estimated"):
         steps = prepare(with_gaps(), protocol).steps
@@ -239,13 +244,17 @@ def test_numbers_serve_as_labels_and_as_keys_of_priors():
     X, _ = classes_of_shapes(per_class=8)
     y = np.repeat([2, 10, 1], 8)
     model = quick(specimens_of(X, np.r_[np.nan, y[1:]]), priors={1: 1, 2: 2, 10: 7}).model
-    assert dict(zip(model.classes_, model._committee.priors, strict=True)) == {"1": 0.1, "2": 0.2, "10": 0.7}
+    assert dict(zip(model.classes_, model_of(model).rule.priors, strict=True)) == {
+        "1": 0.1,
+        "2": 0.2,
+        "10": 0.7,
+    }
     for fitted in model, sl.ShapeClassifier(method="lda").fit(X, y.astype(float)):
         assert sl.predict(fitted, specimens_of(X, y), label="label")["correct"].all()
 
 
 def test_the_folds_approximate_whenever_the_saved_model_does(monkeypatch):
-    monkeypatch.setattr("shapelearn._learning.classifier.EXACT_LIMIT", 55)
+    monkeypatch.setattr("shapelearn._models.settings.EXACT_LIMIT", 55)
     specimens = specimens_of(*classes_of_shapes(gap=0.05))
     chosen, forced = (quick(specimens, method="paper", approximate=given) for given in (None, True))
     assert "Nyström" in str(chosen)

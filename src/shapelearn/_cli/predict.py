@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -10,8 +10,6 @@ import shapelearn
 from shapelearn._cli.console import check_output, tell
 from shapelearn._cli.options import Data, Keywords, reading, source, with_options
 from shapelearn._core import InputError
-
-_COORDINATES_PER_BATCH = 1_000_000
 
 
 @with_options(reader=reading)
@@ -37,26 +35,21 @@ def predict(
     """Identify new specimens with a trained model."""
     from shapelearn._core import track
     from shapelearn._io import read_chunks
-    from shapelearn._workflow import Tally, predict_batches, write_parts
+    from shapelearn._workflow import Request, Tally, batch_size, predict_batches, predictor_for, write_parts
 
     for path in filter(None, [output, report]):
         check_output(path, model / "model.shapelearn" if model.is_dir() else model, *data, reader["sheet"])
     if report and output and report.resolve() == output.resolve():
         raise InputError(f"{report}: is named by both --report and -o.")
-    fitted = shapelearn.load_model(model)
-    tables: Iterable[Any]
+    predictor = predictor_for(shapelearn.load_model(model))
+    request = Request(label=label, group=group, size_column=size_column, report=report)
+    batches: Iterable[shapelearn.Specimens]
     if report is None:
-        known = fitted.reference_ if isinstance(fitted, shapelearn.ShapeClassifier) else fitted.specimens_
-        size = min(10_000, max(100, _COORDINATES_PER_BATCH // known[0].size))
+        size = batch_size(predictor)
         batches = track(read_chunks(source(data), chunk_size=size, **reader), None, f"Batches of {size:,}")
-        tables = predict_batches(fitted, batches, label, group, size_column)
     else:
-        specimens = shapelearn.read(source(data), **reader)
-        tables = [
-            shapelearn.predict(
-                fitted, specimens, label=label, group=group, size_column=size_column, report=report
-            )
-        ]
-    tally = Tally(fitted.classes_, "specimen" if group is None else "group")
+        batches = [shapelearn.read(source(data), **reader)]
+    tables = predict_batches(predictor, batches, request)
+    tally = Tally(predictor.classes, "specimen" if group is None else "group")
     write_parts(map(tally.counting, tables), output)
     (tell if output is None else print)(tally)

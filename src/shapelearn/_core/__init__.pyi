@@ -29,6 +29,7 @@ from .resources import require_memory as require_memory
 from .resources import row_blocks as row_blocks
 from .resources import threaded_map as threaded_map
 from .resources import total_memory as total_memory
+from .sections import Section as Section
 from .specimens import UNTRACED_COLUMN as UNTRACED_COLUMN
 from .specimens import ScaleStatus as ScaleStatus
 from .specimens import Specimens as Specimens
@@ -45,7 +46,9 @@ from .validation import check_per_specimen as check_per_specimen
 from .validation import encode as encode
 from .validation import encode_labels as encode_labels
 from .validation import has_shape as has_shape
+from .validation import labelled_rows as labelled_rows
 from .validation import landmark_indices as landmark_indices
 from .validation import missing_landmarks as missing_landmarks
+from .validation import per_specimen as per_specimen
 from .validation import refuse_repeats as refuse_repeats
 from .validation import whole_number as whole_number

@@ -55,7 +55,7 @@ def spelling_flags(wanted: bool = True) -> Iterator[None]:
 class Row:
     """A specimen, known by its row in an array."""
 
-    index: int
+    index: Any
 
     def __str__(self) -> str:
         return f"specimen {self.index + 1}"

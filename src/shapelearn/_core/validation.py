@@ -116,11 +116,37 @@ def _refuse_landmarks(faulty: Array, fault: str, name: str, ids: Sequence[str] |
         )
 
 
-def check_per_specimen(values: ArrayLike, count: int, name: str) -> Array:
-    """One value for each specimen, none of them missing."""
+def _one_each(values: ArrayLike, count: int, name: str) -> Array:
     array = np.asarray(values)
     if array.shape != (count,):
         raise InputError(f"{name}: expected one value for each of {count} specimens, found {array.shape}.")
+    return array
+
+
+def per_specimen(values: ArrayLike, count: int, name: str) -> Array:
+    """One value for each specimen. What is missing, masked or blank becomes None, in an array of objects."""
+    array = _one_each(values, count, name)
+    # As objects, or NumPy would turn a NaN among text into the word "nan".
+    cells = pd.Series(np.asarray(values, dtype=object), dtype=object)
+    blanks = [text for text in cells.unique() if isinstance(text, str) and not text.strip()]
+    missing = (cells.isna() | cells.isin(blanks)).to_numpy()
+    if isinstance(values, np.ma.MaskedArray):
+        missing = missing | np.ma.getmaskarray(values)
+    return np.where(missing, np.array(None), cells.to_numpy()) if missing.any() else array
+
+
+def labelled_rows(y: ArrayLike, count: int) -> tuple[Array, Array]:
+    """The rows that have a label, and their labels."""
+    labels = per_specimen(y, count, "y")
+    rows = np.flatnonzero(~pd.isna(labels))
+    if not rows.size:
+        raise refusal(Source("y"), "no specimen has a label.")
+    return rows, labels if len(rows) == count else pd.Series(labels[rows]).infer_objects().to_numpy()
+
+
+def check_per_specimen(values: ArrayLike, count: int, name: str) -> Array:
+    """One value for each specimen, none of them missing."""
+    array = _one_each(values, count, name)
     absent = np.flatnonzero(pd.isna(array))
     if absent.size:
         raise refusal(Source(name), "the value for ", Row(absent[0]), " is missing.")

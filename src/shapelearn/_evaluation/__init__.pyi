@@ -1,7 +1,11 @@
-from .cross_validation import evaluate as evaluate
+from .candidates import Native as Native
+from .cross_validation import CrossValidation as CrossValidation
+from .cross_validation import cross_validate as cross_validate
 from .damage import mostly_lacked as mostly_lacked
 from .design import make_design as make_design
-from .design import validatable_classes as validatable_classes
-from .landmark_selection import select_landmarks as select_landmarks
+from .experiment import Sampling as Sampling
+from .experiment import Scheme as Scheme
+from .experiment import make_experiment as make_experiment
+from .landmark_selection import needed_landmarks as needed_landmarks
 from .result import Evaluation as Evaluation
 from .result import LandmarkSelection as LandmarkSelection

@@ -1,51 +1,60 @@
 """Other models on the same folds."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from sklearn import clone
 from sklearn.base import ClassifierMixin
 
 from shapelearn._core import Array, InputError, LandmarkEstimator
-from shapelearn._evaluation.trial import Trial, check_classifier
+from shapelearn._evaluation.candidates import Candidate, Foreign, Native, candidate_for
+from shapelearn._evaluation.experiment import Experiment
 from shapelearn._geometry import mean_shape
-from shapelearn._learning.classifier import ShapeClassifier
-from shapelearn._learning.sizes import relative_sizes, size_is_constant
-from shapelearn._learning.steps import selected_landmarks
+from shapelearn._models import Settings, relative_sizes, size_is_constant
 from shapelearn._statistics import Sample
+from shapelearn.preparation._internal import checked_parts, selected_landmarks
 
 _METHODS = {"procrustes": "the plain Procrustes kernel (Q = I)", "lda": "LDA"}
-_COLUMNS = ["name", "balanced_accuracy", "difference", "low", "high", "within_noise", "sentence"]
+_COLUMNS = ["name", "balanced_accuracy", "difference", "low", "high", "within_noise", "sentence", "key"]
 
 
-def rivals(model: Any, compare: object, trial: Trial) -> dict[str, Any]:
-    """The models to compare with, by names that fit into a sentence."""
+class Rival(NamedTuple):
+    key: str  # What programs know it by; "given" for a user's own.
+    name: str  # Fits into a sentence.
+    candidate: Candidate
+
+
+def rivals(candidate: Candidate, compare: object, experiment: Experiment) -> list[Rival]:
     if isinstance(compare, Mapping):
-        for rival in compare.values():
-            check_classifier(rival)
-        return {str(name): rival for name, rival in compare.items()}
+        return [Rival("given", str(name), candidate_for(rival)) for name, rival in compare.items()]
     if compare not in (True, False, None, "size"):
         raise InputError(f"compare must be True, False, 'size' or a dict of models, not {compare!r}.")
-    if not compare or not isinstance(model, ShapeClassifier):
-        return {}
-    others = {
-        name: clone(model).set_params(method=method)
+    settings = candidate.settings
+    if not compare or settings is None:
+        return []
+    others = [
+        Rival(method, name, candidate.varied(method=method))
         for method, name in _METHODS.items()
-        if method != model.method
-    }
-    if model.use_size or compare == "size" or trial.sizes is not None:
-        others |= _size_rivals(model, trial)
+        if method != settings.method
+    ]
+    if settings.use_size or compare == "size" or experiment.sizes is not None:
+        others += _size_rivals(settings, experiment)
     return others
 
 
-def _size_rivals(model: Any, trial: Trial) -> dict[str, Any]:
-    rows, kept = trial.design.labelled, selected_landmarks(model, trial.X.shape[1])
-    if size_is_constant(trial.X[rows], None if trial.sizes is None else trial.sizes[rows]):
-        return {}
-    name = "shape alone" if model.use_size else "shape and size"
-    return {name: clone(model).set_params(use_size=not model.use_size), "size alone": SizeAlone(kept)}
+def _size_rivals(settings: Settings, experiment: Experiment) -> list[Rival]:
+    X, sizes, rows = experiment.X, experiment.sizes, experiment.design.labelled
+    kept = selected_landmarks(settings.preparation or [], X.shape[1])
+    parts = None if settings.parts is None else checked_parts(settings.parts, X.shape[1])
+    if size_is_constant(X[rows], None if sizes is None else sizes[rows], parts):
+        return []
+    name = "shape alone" if settings.use_size else "shape and size"
+    other = Native(replace(settings, use_size=not settings.use_size), takes_sizes=True)
+    measured = kept if parts is None else np.intersect1d(kept, parts[0])
+    alone = "size alone" if parts is None or sizes is not None else "the first part's size alone"
+    return [Rival(name, name, other), Rival("size alone", alone, Foreign(SizeAlone(measured)))]
 
 
 class SizeAlone(ClassifierMixin, LandmarkEstimator):
@@ -75,9 +84,10 @@ class SizeAlone(ClassifierMixin, LandmarkEstimator):
             return np.asarray(np.log(relative_sizes(X, self.reference_)))
 
 
-def comparison_table(sample: Sample, correct: Array, others: Mapping[str, Array]) -> pd.DataFrame:
+def comparison_table(sample: Sample, correct: Array, others: Sequence[tuple[Rival, Array]]) -> pd.DataFrame:
+    """`others` are the rivals, with which of their predictions were correct."""
     rows = []
-    for name, other in others.items():
+    for (key, name, _), other in others:
         score, (gain, low, high) = sample.mean(other), sample.difference(correct, other)
         within_noise = low <= 0 <= high
         verdict = "the difference is within noise"
@@ -87,5 +97,5 @@ def comparison_table(sample: Sample, correct: Array, others: Mapping[str, Array]
             f"Against {name}, which scores {score:.1%}, {verdict}: {100 * gain:+.1f} points "
             f"(95% interval {100 * low:+.1f} to {100 * high:+.1f})."
         )
-        rows.append((name, score, gain, low, high, within_noise, sentence))
+        rows.append((name, score, gain, low, high, within_noise, sentence, key))
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"within_noise": bool})

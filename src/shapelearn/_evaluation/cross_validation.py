@@ -2,19 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shapelearn._core import whole_number
-from shapelearn._evaluation.comparisons import rivals
-from shapelearn._evaluation.parallel import Workers
+from shapelearn._evaluation.candidates import Candidate, candidate_for
+from shapelearn._evaluation.comparisons import comparison_table, rivals
+from shapelearn._evaluation.experiment import Experiment, Outcome, Sampling, Scheme, make_experiment
 from shapelearn._evaluation.permutation import permutation_test
+from shapelearn._evaluation.plan import Fold
 from shapelearn._evaluation.result import Evaluation
-from shapelearn._evaluation.routing import seeded
 from shapelearn._evaluation.summary import summarise
-from shapelearn._evaluation.trial import as_finally_fitted, make_trial
+
+
+class CrossValidation(NamedTuple):
+    """An evaluation with all that it rests on, from which further findings need no further fits."""
+
+    evaluation: Evaluation
+    experiment: Experiment
+    candidate: Candidate  # As it was fitted in the folds.
+    folds: list[Fold]
+    outcomes: list[Outcome]  # For each fold.
 
 
 def evaluate(
@@ -82,31 +92,31 @@ def evaluate(
     >>> evaluate(ProcrustesSVC(), X, ["wide", "tall"] * 10, repeats=1)
     <Evaluation: balanced accuracy 100.0% (78.7% to 100.0%)>
     """
+    candidate = candidate_for(model).varied(verdicts=False)
+    sampling = Sampling(groups=groups, sizes=sizes, individuals=individuals)
+    scheme = Scheme(cv=cv, repeats=repeats, random_state=random_state, n_jobs=n_jobs, scheduler=scheduler)
+    experiment = make_experiment(candidate, X, y, sampling, scheme)
+    return cross_validate(candidate, experiment, compare, permutations).evaluation
+
+
+def cross_validate(
+    candidate: Candidate, experiment: Experiment, compare: object, permutations: int
+) -> CrossValidation:
     permutations = whole_number(permutations, "permutations", 0)
-    trial, notes = make_trial(
-        model,
-        X,
-        y,
-        groups=groups,
-        sizes=sizes,
-        individuals=individuals,
-        cv=cv,
-        repeats=repeats,
-        random_state=random_state,
+    candidate, others = experiment.ready(candidate), rivals(candidate, compare, experiment)
+    candidates = [candidate, *(experiment.ready(rival.candidate).varied(verdicts=False) for rival in others)]
+    folds = experiment.plan.checked_folds(experiment.design, experiment.X)
+    tasks = [(each, fold) for fold in folds for each in candidates]
+    results = experiment.workers.map(experiment.held_out, tasks, "Validating")
+    outcomes, *rest = (results[first :: len(candidates)] for first in range(len(candidates)))
+
+    sample = experiment.sample(folds)
+    correct, *others_correct = (
+        np.concatenate([each.codes for each in own]) == sample.codes for own in (outcomes, *rest)
     )
-    workers = Workers(n_jobs, scheduler, trial.X.nbytes)
-    model = as_finally_fitted(model, trial)
-    others = rivals(model, compare, trial)
-    models = [seeded(each, trial.plan.seed) for each in (model, *others.values())]
-    folds = trial.plan.checked_folds(trial.design, trial.X)
-    outcomes = workers.map(trial.held_out, [(each, fold) for fold in folds for each in models], "Validating")
-    (predicted, probabilities), *rest = (
-        [np.concatenate(parts) for parts in zip(*outcomes[first :: len(models)], strict=True)]
-        for first in range(len(models))
-    )
-    others_predicted = {name: codes for name, (codes, _) in zip(others, rest, strict=True)}
-    result = summarise(trial, folds, predicted, probabilities, others_predicted, notes)
-    if not permutations:
-        return result
-    p_value, limits = permutation_test(trial, models[0], permutations, workers)
-    return replace(result, p_value=p_value, permutations=permutations, notes=[*result.notes, *limits])
+    comparisons = comparison_table(sample, correct, list(zip(others, others_correct, strict=True)))
+    result = summarise(experiment, folds, outcomes, comparisons)
+    if permutations:
+        p_value, limits = permutation_test(experiment, candidate.varied(verdicts=False), permutations)
+        result = replace(result, p_value=p_value, permutations=permutations, notes=[*result.notes, *limits])
+    return CrossValidation(result, experiment, candidate, folds, outcomes)

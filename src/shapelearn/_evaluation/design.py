@@ -3,19 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from shapelearn._core import (
     Array,
     InputError,
-    Row,
-    Source,
     counted,
     encode,
     encode_labels,
+    labelled_rows,
     listed,
-    refusal,
+    per_specimen,
+    within,
 )
 from shapelearn._statistics import cells, merged_groups
 
@@ -51,11 +50,8 @@ class Design:
 
 
 def make_design(count: int, y: ArrayLike, groups: ArrayLike | None, individuals: ArrayLike | None) -> Design:
-    labels = _column(y, count, "y")
-    rows = np.flatnonzero(~_missing(labels))
-    if not rows.size:
-        raise InputError("y: no specimen has a label.")
-    classes, codes = encode_labels(labels.iloc[rows].infer_objects().to_numpy(), len(rows))
+    rows, labels = labelled_rows(np.array(y, dtype=object) if isinstance(y, list | tuple) else y, count)
+    classes, codes = encode_labels(labels, len(rows))
     individual_codes = _codes(individuals, count, rows, "individuals")
     units = merged_groups(_codes(groups, count, rows, "groups"), individual_codes)
 
@@ -73,26 +69,9 @@ def make_design(count: int, y: ArrayLike, groups: ArrayLike | None, individuals:
     )
 
 
-def _missing(column: pd.Series) -> pd.Series:
-    blanks = [text for text in column.unique() if isinstance(text, str) and not text.strip()]
-    return column.isna() | column.isin(blanks)
-
-
-def _column(values: ArrayLike, count: int, name: str) -> pd.Series:
-    # As objects, or NumPy would turn a NaN among text into the word "nan".
-    array = np.asarray(values, dtype=object)
-    if array.shape != (count,):
-        raise InputError(f"{name}: expected one value for each of {count} specimens, found {array.shape}.")
-    return pd.Series(array, dtype=object)
-
-
 def _codes(values: ArrayLike | None, count: int, rows: Array, name: str) -> Array | None:
-    if values is None:
-        return None
-    column = _column(values, count, name).iloc[rows]
-    if (missing := _missing(column)).any():
-        raise refusal(Source(name), "the value for ", Row(rows[missing.argmax()]), " is missing.")
-    return encode(column.infer_objects().to_numpy(), len(rows), name)[1]
+    with within(rows=rows):
+        return None if values is None else encode(per_specimen(values, count, name)[rows], len(rows), name)[1]
 
 
 def validatable_classes(design: Design) -> Array:

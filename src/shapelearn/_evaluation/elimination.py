@@ -4,14 +4,12 @@ Dropping a landmark and re-aligning the rest is, to first order, giving it infin
 update of the precision matrix, so the whole elimination costs about as much as one discriminant analysis.
 """
 
-from itertools import combinations
-
 import numpy as np
 from scipy.linalg import null_space
 from scipy.special import log_ndtr, logsumexp
 
 from shapelearn._core import MIN_LANDMARKS, Array
-from shapelearn._geometry import flat, preshapes
+from shapelearn._geometry import preshapes, similarity_directions
 from shapelearn._statistics import residuals_from_means, shrunk_variances, tangent_coordinates
 
 _MOST_PAIRS = 2000  # The closest pairs of classes make nearly all the errors.
@@ -46,7 +44,7 @@ def ranked_landmarks(X: Array, codes: Array, units: Array) -> Array:
 def _discriminant(X: Array, codes: Array, units: Array) -> tuple[Array, Array]:
     """The within-class precision, blind to position, size and rotation; and differences of class means."""
     tangent, pole = tangent_coordinates(preshapes(X))
-    basis = null_space(_similarity_directions(pole))
+    basis = null_space(similarity_directions(pole))
     means, residuals, independent = residuals_from_means(tangent, codes, units)
     variances, axes = np.linalg.eigh(basis.T @ (residuals.T @ residuals) @ basis / len(X))
     shrunk, _ = shrunk_variances(np.maximum(variances, 1e-24), len(variances), independent)
@@ -54,11 +52,3 @@ def _discriminant(X: Array, codes: Array, units: Array) -> tuple[Array, Array]:
     first, second = np.triu_indices(len(means), 1)
     gaps = means[first] - means[second]
     return whitening @ whitening.T, gaps[np.argsort(np.square(gaps @ whitening).sum(axis=1))[:_MOST_PAIRS]]
-
-
-def _similarity_directions(pole: Array) -> Array:
-    """Rows that span the ways in which scaling, shifting and turning move the pole."""
-    axes = np.eye(pole.shape[1])
-    shifts = [np.broadcast_to(axis, pole.shape) for axis in axes]
-    turns = [pole @ (np.outer(a, b) - np.outer(b, a)) for a, b in combinations(axes, 2)]
-    return flat(np.array([pole, *shifts, *turns]))

@@ -14,15 +14,13 @@ from shapelearn._core import (
     InputError,
     within,
 )
+from shapelearn._evaluation.candidates import Candidate, candidate_for
 from shapelearn._evaluation.elimination import ranked_landmarks
-from shapelearn._evaluation.parallel import Workers
+from shapelearn._evaluation.experiment import Experiment, Sampling, Scheme, make_experiment
 from shapelearn._evaluation.plan import Fold
 from shapelearn._evaluation.result import LandmarkSelection
-from shapelearn._evaluation.routing import seeded
-from shapelearn._evaluation.trial import Trial, as_finally_fitted, make_trial
-from shapelearn._learning.classifier import ShapeClassifier
-from shapelearn._learning.steps import fit_steps, kept_landmarks, prepared_with_gaps
 from shapelearn.preparation import SelectLandmarks
+from shapelearn.preparation._internal import Preparation, fit_preparation
 
 _MOST_LANDMARKS = 200
 _MOST_DROPPED_BY_MODEL = 20
@@ -60,21 +58,20 @@ def select_landmarks(
     >>> selection.ranking["landmark"].tolist()[0], selection.enough
     (4, 3)
     """
-    trial, notes = make_trial(
-        model,
-        X,
-        y,
-        groups=groups,
-        sizes=sizes,
-        individuals=individuals,
-        cv=cv,
-        repeats=repeats,
-        random_state=random_state,
-    )
-    model, design = seeded(as_finally_fitted(model, trial), trial.plan.seed), trial.design
-    rows = design.labelled[trial.usable[design.labelled]]
-    fitted, prepared = _fit_steps(trial, getattr(model, "preparation", None) or [], rows)
-    numbers = kept_landmarks(fitted, trial.X.shape[1]) + 1
+    candidate = candidate_for(model)
+    sampling = Sampling(groups=groups, sizes=sizes, individuals=individuals)
+    scheme = Scheme(cv=cv, repeats=repeats, random_state=random_state, n_jobs=n_jobs, scheduler=scheduler)
+    return needed_landmarks(candidate, make_experiment(candidate, X, y, sampling, scheme))
+
+
+def needed_landmarks(candidate: Candidate, experiment: Experiment) -> LandmarkSelection:
+    if candidate.settings is not None and candidate.settings.parts is not None:
+        raise InputError("Landmark selection works on one part at a time. Train on that part alone.")
+    candidate, design, notes = experiment.ready(candidate), experiment.design, list(experiment.notes)
+    rows = design.labelled[experiment.usable[design.labelled]]
+    sizes = experiment.sizes if candidate.takes_sizes else None
+    preparation, prepared = _prepared(experiment, candidate.steps, rows, sizes)
+    numbers = preparation.kept + 1
     if not MIN_LANDMARKS < len(numbers) <= _MOST_LANDMARKS:
         raise InputError(
             f"Landmark selection works with {MIN_LANDMARKS + 1} to {_MOST_LANDMARKS} landmarks, "
@@ -83,21 +80,20 @@ def select_landmarks(
     # Every fold must start from the same landmarks, even if it holds out the one specimen that lacks some.
     steps = [
         SelectLandmarks(step.landmarks_) if isinstance(step, SelectLandmarks) else clone(step)
-        for step in fitted
+        for step in preparation.steps
     ]
-    if isinstance(model, ShapeClassifier):
-        model.set_params(preparation=None)
+    model = candidate.varied(preparation=None, verdicts=False)
     if any(not isinstance(step, SelectLandmarks) for step in steps):
         notes.append("Specimens were prepared with all their landmarks, before any were dropped.")
     quick = model
-    if len(numbers) > _MOST_DROPPED_BY_MODEL and isinstance(model, ShapeClassifier):
-        quick = clone(model).set_params(method="lda")
+    if len(numbers) > _MOST_DROPPED_BY_MODEL and model.settings is not None:
+        quick = model.varied(method="lda")
         notes.append("The effect of dropping each landmark alone was measured with LDA, which is quicker.")
 
-    search = _Search(trial, steps, model, quick, _counts(len(numbers)))
-    folds = trial.plan.checked_folds(design, trial.X)
-    outcomes = Workers(n_jobs, scheduler, trial.X.nbytes).map(search.run, folds, "Dropping landmarks")
-    sample = trial.sample(folds)
+    search = _Search(experiment, steps, model, quick, _counts(len(numbers)))
+    folds = experiment.plan.checked_folds(design, experiment.X)
+    outcomes = experiment.workers.map(search.run, folds, "Dropping landmarks")
+    sample = experiment.sample(folds)
     along_curve, (with_all, *without_one) = (
         np.concatenate(parts, axis=1) == sample.codes for parts in zip(*outcomes, strict=True)
     )
@@ -117,12 +113,15 @@ def select_landmarks(
     scores = curve["balanced_accuracy"].to_numpy()
     tolerable = np.minimum.accumulate(scores) >= scores[0] - _TOLERATED_LOSS - 1e-12
     enough = search.counts[np.count_nonzero(tolerable) - 1]
-    return LandmarkSelection(curve, ranking, enough, 1 / int(trial.plan.scored.sum()), notes)
+    return LandmarkSelection(curve, ranking, enough, 1 / int(experiment.plan.scored.sum()), notes)
 
 
-def _fit_steps(trial: Trial, steps: list[Any], rows: Array) -> tuple[list[Any], Array]:
+def _prepared(
+    experiment: Experiment, steps: list[Any], rows: Array, sizes: Array | None
+) -> tuple[Preparation, Array]:
+    labels = experiment.design.classes[experiment.design.codes[rows]]
     with within(rows=rows):
-        return fit_steps(steps, trial.X[rows], trial.design.classes[trial.design.codes[rows]])
+        return fit_preparation(steps, experiment.X[rows], labels, None if sizes is None else sizes[rows])
 
 
 def _counts(landmarks: int) -> list[int]:
@@ -134,23 +133,28 @@ def _counts(landmarks: int) -> list[int]:
 
 @dataclass(frozen=True, eq=False)
 class _Search:
-    trial: Trial
+    experiment: Experiment
     steps: list[Any]
-    model: Any
-    quick: Any
+    model: Candidate
+    quick: Candidate
     counts: list[int]
 
     def run(self, fold: Fold) -> tuple[Array, Array]:
         """Predicted codes: a row for each count; and a row with all landmarks, then one without each."""
-        trial, (train, test) = self.trial, self.trial.split(fold)
-        steps, known = _fit_steps(trial, self.steps, train)
+        experiment, (train, test) = self.experiment, self.experiment.split(fold)
+        sizes = experiment.sizes if self.model.takes_sizes else None
+        preparation, known = _prepared(experiment, self.steps, train, sizes)
         with within(rows=test):
-            unknown = prepared_with_gaps(steps, trial.X[test]) if test.size else known[:0]
+            unknown = (
+                preparation.with_gaps(experiment.X[test], None if sizes is None else sizes[test])
+                if test.size
+                else known[:0]
+            )
 
-        def predicted(model: Any, kept: Array) -> Array:
-            return trial.identify(trial.fit(model, known[:, kept], train), unknown[:, kept], fold)[0]
+        def predicted(model: Candidate, kept: Array) -> Array:
+            return experiment.outcome(model, fold, known[:, kept], unknown[:, kept]).codes
 
-        order = ranked_landmarks(known, trial.design.codes[train], trial.design.units[train])
+        order = ranked_landmarks(known, experiment.design.codes[train], experiment.design.units[train])
         curve = [predicted(self.model, np.sort(order[:count])) for count in self.counts]
         every = np.arange(len(order))
         with_all = curve[0] if self.quick is self.model else predicted(self.quick, every)

@@ -42,7 +42,8 @@ class Evaluation:
         The mean gap between confidence and accuracy in that table, weighted by its counts.
     comparisons : pandas.DataFrame
         A row per other model on the same folds: `name`, `balanced_accuracy`, `difference` (this model's
-        minus the other's), its interval `low` and `high`, `within_noise`, and a `sentence` that says so.
+        minus the other's), its interval `low` and `high`, `within_noise`, a `sentence` that says so,
+        and a `key` for programs, such as "lda" or "size alone"; "given" for a model of your own.
     p_value : float or None
         From the permutation test, if one was asked for.
     permutations, repeats : int

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import deepcopy
 from numbers import Integral
+from traceback import walk_tb
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 from shapelearn._core import Array, LandmarkEstimator, warn
 from shapelearn._statistics import Split, stratified_folds
 
+_ROUTING_MODULES = {"sklearn.utils._metadata_requests", "sklearn.base"}
 _UNREACHED = (
     "The groups cannot be passed to the inner folds of {}, so its tuning may split them. "
     "The outer folds keep them whole, and the scores stand."
@@ -40,9 +42,17 @@ def fitted(model: Any, X: Array, y: Array, metadata: dict[str, Array]) -> Any:
         if wanted:
             try:
                 return copy.fit(X, y, **{name: metadata[name] for name in wanted})
-            except (NotImplementedError, TypeError):  # Some meta-estimators cannot pass metadata on.
+            except (NotImplementedError, TypeError) as error:
+                if not _from_routing(error):
+                    raise
                 warn(_UNREACHED.format(type(copy).__name__))
     return deepcopy(model).fit(X, y)
+
+
+def _from_routing(error: Exception) -> bool:
+    """Whether a meta-estimator could not pass metadata on, rather than a model's own `fit` having failed."""
+    origin = [frame for frame, _ in walk_tb(error.__traceback__)][-1]
+    return origin.f_globals.get("__name__") in _ROUTING_MODULES or origin.f_code is fitted.__code__
 
 
 def _named_by(estimator: Any, metadata: dict[str, Array]) -> dict[str, Array]:

@@ -1,31 +1,26 @@
 """From held-out predictions to scores and tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from shapelearn._core import Array, counted, listed
-from shapelearn._evaluation.comparisons import comparison_table
+from shapelearn._evaluation.experiment import UNCLASSIFIED, Experiment, Outcome
 from shapelearn._evaluation.plan import Fold, tested_rows
 from shapelearn._evaluation.result import Evaluation
-from shapelearn._evaluation.trial import UNCLASSIFIED, Trial
 
 _BINS = 10
 _FEW_GROUPS = 5
 
 
 def summarise(
-    trial: Trial,
-    folds: Sequence[Fold],
-    predicted: Array,
-    probabilities: Array,
-    others: Mapping[str, Array],
-    notes: list[str],
+    experiment: Experiment, folds: Sequence[Fold], outcomes: Sequence[Outcome], comparisons: pd.DataFrame
 ) -> Evaluation:
-    """Predictions are codes, in the order of the folds' test rows."""
-    design, scored = trial.design, trial.plan.scored
-    balanced, plain = trial.sample(folds), trial.sample(folds, balanced=False)
+    predicted = np.concatenate([outcome.codes for outcome in outcomes])
+    probabilities = np.concatenate([outcome.probabilities for outcome in outcomes])
+    design, scored = experiment.design, experiment.plan.scored
+    balanced, plain = experiment.sample(folds), experiment.sample(folds, balanced=False)
     correct = predicted == balanced.codes
     confusion = _confusion(design.classes, scored, balanced.codes, predicted)
     calibration, calibration_error = _calibration(probabilities, correct)
@@ -52,16 +47,14 @@ def summarise(
         predictions=predictions.sort_values(["repeat", "specimen"], ignore_index=True),
         calibration=calibration,
         calibration_error=calibration_error,
-        comparisons=comparison_table(
-            balanced, correct, {name: codes == balanced.codes for name, codes in others.items()}
-        ),
+        comparisons=comparisons,
         p_value=None,
         permutations=0,
         repeats=folds[-1].repeat + 1,
-        scheme=trial.plan.describe(design, folds),
+        scheme=experiment.plan.describe(design, folds),
         unscored_classes=design.classes[~scored].tolist(),
         unlabelled=len(design.codes) - len(design.labelled),
-        notes=[*notes, *_caveats(trial, tested, predicted)],
+        notes=[*experiment.notes, *_caveats(experiment, tested, predicted)],
     )
 
 
@@ -92,13 +85,13 @@ def _calibration(probabilities: Array, correct: Array) -> tuple[pd.DataFrame | N
     return table, float(np.average((table["confidence"] - table["accuracy"]).abs(), weights=table["count"]))
 
 
-def _caveats(trial: Trial, tested: Array, predicted: Array) -> list[str]:
-    design, notes = trial.design, []
+def _caveats(experiment: Experiment, tested: Array, predicted: Array) -> list[str]:
+    design, notes = experiment.design, []
     if failed := len(np.unique(tested[predicted == UNCLASSIFIED])):
         notes.append(f"Could not be classified, and counted as errors: {counted(failed, 'specimen')}.")
-    if untested := len(trial.plan.scored_rows(design)) - len(np.unique(tested)):
+    if untested := len(experiment.plan.scored_rows(design)) - len(np.unique(tested)):
         notes.append(f"Never held out by these folds, and so not scored: {counted(untested, 'specimen')}.")
-    thin = trial.plan.scored & (design.count_in_classes(design.units) < _FEW_GROUPS)
+    thin = experiment.plan.scored & (design.count_in_classes(design.units) < _FEW_GROUPS)
     if thin.any():
         notes.append(
             f"Recall is rough in classes of under five {'groups' if design.grouped else 'specimens'}: "

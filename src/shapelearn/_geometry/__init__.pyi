@@ -1,4 +1,3 @@
-from .distances import nearest_rows as nearest_rows
 from .distances import paired as paired
 from .distances import pairwise as pairwise
 from .distances import procrustes_distances as procrustes_distances

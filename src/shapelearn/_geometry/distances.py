@@ -170,18 +170,3 @@ def paired(U: Array, V: Array, *, reflect: bool = False) -> Array:
         turned = U @ R
     squared = norms(cosines[:, None, None] * turned - V) ** 2
     return np.where((squared < _SAME) | (U == V).all(axis=(1, 2)), 0, np.minimum(squared, 1))
-
-
-def nearest_rows(U: Array, V: Array, count: int) -> Array:
-    """For each preshape in U, the rows of the nearest in V, nearest first."""
-    count = min(count, len(V))
-
-    def nearest(rows: slice) -> Array:
-        squared = pairwise(U[rows], V)
-        found = np.empty((len(squared), count), dtype=int)
-        for rank in range(count):  # For a few, this beats a partition, and ties go to the earlier row.
-            found[:, rank] = squared.argmin(axis=1)
-            squared[np.arange(len(squared)), found[:, rank]] = np.inf
-        return found
-
-    return np.concatenate(threaded_map(nearest, row_blocks(len(U), max(128, 1_000_000 // len(V)))))

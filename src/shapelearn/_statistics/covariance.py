@@ -71,19 +71,39 @@ class Covariance:
         return Whitener(self.target, self.axes.shrunk(amount), (amount * variance) ** -0.5)
 
 
+def standardising_target(residuals: Array, total_variances: Array) -> Target:
+    """The diagonal of the covariance."""
+    variances = np.mean(residuals**2, axis=0)
+    # Classes without any scatter would otherwise divide by zero.
+    return Target(
+        [], [], (np.maximum(variances, 1e-6 * total_variances) + 1e-6 * variances.mean() + 1e-20) ** -0.5
+    )
+
+
+def block_diagonal(targets: list[Target]) -> Target:
+    """The target for blocks of features that stand side by side."""
+    starts = np.cumsum([0, *(len(target.scales) for target in targets)])
+    return Target(
+        [
+            start + columns
+            for start, target in zip(starts, targets, strict=False)
+            for columns in target.columns
+        ],
+        [root for target in targets for root in target.inverse_roots],
+        np.concatenate([target.scales for target in targets]),
+    )
+
+
 class Targets:
-    """Targets for residuals whose first k·d columns are tangent coordinates; a further one is log size."""
+    """Targets for the residuals of tangent coordinates."""
 
     def __init__(self, residuals: Array, pole: Array, total_variances: Array) -> None:
         self.pole = pole
-        variances = np.mean(residuals**2, axis=0)
-        # Classes without any scatter would otherwise divide by zero.
-        least = 1e-6 * total_variances + 1e-24
-        self.scales = 1 / np.sqrt(np.maximum(variances, least))
-        self.scales[: pole.size] = 1 / np.sqrt(max(variances[: pole.size].mean(), least[: pole.size].mean()))
+        variance = max(np.mean(residuals**2), 1e-6 * total_variances.mean() + 1e-24)
+        self.scales = np.full(pole.size, variance**-0.5)
         self.residuals = residuals * self.scales
         # The median, so that one wild landmark does not drown the others.
-        by_landmark = np.mean(self.residuals[:, : pole.size].reshape(-1, *pole.shape) ** 2, axis=(0, 2))
+        by_landmark = np.mean(self.residuals.reshape(-1, *pole.shape) ** 2, axis=(0, 2))
         self.typical = max(float(np.median(by_landmark)), 1e-4)
 
     def isotropic(self) -> Target:

@@ -83,3 +83,12 @@ def merged_groups(first: Array | None, second: Array | None) -> Array | None:
     return np.asarray(
         np.unique(connected_components(links, directed=False)[1][first], return_inverse=True)[1]
     )
+
+
+def spread_over_classes(codes: Array, count: int, seed: int | None) -> Array:
+    """Up to `count` random rows, in order, taken from the classes in turn."""
+    if count >= len(codes):
+        return np.arange(len(codes))
+    order = np.lexsort((np.random.default_rng(seed).random(len(codes)), codes))
+    rank_in_class = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
+    return np.sort(order[np.argsort(rank_in_class, kind="stable")[:count]])

@@ -1,7 +1,5 @@
 """Linear statistics of shapes, for the class distances and the ranking of landmarks."""
 
-import numpy as np
-
 from shapelearn._core import Array
 from shapelearn._geometry import flat, mean_preshape, tangent_vectors
 from shapelearn._statistics.codes import means_by_code
@@ -22,15 +20,3 @@ def residuals_from_means(points: Array, codes: Array, units: Array) -> tuple[Arr
     """The class means, the residuals, and how many of those are independent."""
     means = means_by_code(points, codes)
     return means, points - means[codes], len(cells(codes, units)[0]) - len(means)
-
-
-def shrunk_variances(variances: Array, dimensions: int, independent: int) -> tuple[Array, float]:
-    """Eigenvalues of a covariance drawn towards their mean, and by what share of the way.
-
-    This is Chen's oracle approximating shrinkage (OAS). Unlike scikit-learn's, it takes the number of
-    independent observations, and zero eigenvalues may be left out.
-    """
-    trace, squares = variances.sum(), np.square(variances).sum()
-    spread = (independent + 1) * (squares - trace**2 / dimensions)
-    share = (squares + trace**2) / max(spread, squares + trace**2)
-    return np.asarray((1 - share) * variances + share * trace / dimensions), float(share)

@@ -28,6 +28,10 @@ class Spectrum:
     basis: Array
     variances: Array
 
+    def leading(self, most: int) -> Array:
+        """The axes of greatest variance, as rows."""
+        return self.basis[:, ::-1][:, :most].T
+
     def shrunk(self, amount: float) -> Shrunk:
         return Shrunk(self.basis, np.sqrt(amount / ((1 - amount) * self.variances + amount)) - 1)
 
@@ -68,3 +72,15 @@ def with_digitising_noise(residuals: Array, individuals: Array | None) -> Array:
         return residuals
     noise = residuals_by_code(residuals, codes)[counts[codes] > 1]
     return np.concatenate([residuals, np.sqrt(_REPLICATE_WEIGHT * len(codes) / freedom) * noise])
+
+
+def shrunk_variances(variances: Array, dimensions: int, independent: int) -> tuple[Array, float]:
+    """Eigenvalues of a covariance drawn towards their mean, and by what share of the way.
+
+    This is Chen's oracle approximating shrinkage (OAS). Unlike scikit-learn's, it takes the number of
+    independent observations, and zero eigenvalues may be left out.
+    """
+    trace, squares = variances.sum(), np.square(variances).sum()
+    spread = (independent + 1) * (squares - trace**2 / dimensions)
+    share = (squares + trace**2) / max(spread, squares + trace**2)
+    return np.asarray((1 - share) * variances + share * trace / dimensions), float(share)

@@ -8,24 +8,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, TypeAlias, cast
 
 import numpy as np
 from numpy.lib import format as npy
 
 from shapelearn._core import Array, InputError, PathLike, require_memory, written_whole
-from shapelearn._geometry import preshapes
-from shapelearn._learning.classifier import ShapeClassifier
-from shapelearn._learning.steps import applied
-from shapelearn._learning.svc import ProcrustesSVC
-from shapelearn._storage.encoding import NUMERIC_KINDS, decode, encode
-from shapelearn._storage.schema import FORMAT_NAME, FORMAT_VERSION
+from shapelearn._models import ProcrustesSVC, ShapeClassifier
+from shapelearn._storage.consistency import check_classifier
+from shapelearn._storage.format_1 import as_format_2
+from shapelearn._storage.format_2 import CLASSIFIER
 from shapelearn._version import __version__
 
-Model: TypeAlias = ShapeClassifier | ProcrustesSVC
+Classifier: TypeAlias = ShapeClassifier | ProcrustesSVC
 
+FORMAT_NAME = "shapelearn model"
+FORMAT_VERSION = 2
 MODEL_NAME = "model.shapelearn"
 _DESCRIPTION = "model.json"
+# We do not compress, so only a file that was zipped again expands at all.
+_MOST_EXPANSION, _SMALL = 10, 1_000_000
 # What zipfile, json, NumPy and the model's own arithmetic raise on content that is not what it should be.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -37,12 +39,13 @@ _DAMAGE = (
     LookupError,
     OSError,
     RuntimeError,
+    StopIteration,
     TypeError,
     ValueError,
 )
 
 
-def save_model(model: Model, path: PathLike) -> None:
+def save_model(model: Classifier, path: PathLike) -> None:
     """Write a fitted model, whole or not at all. The file holds reference specimens' coordinates.
 
     Parameters
@@ -63,12 +66,22 @@ def save_model(model: Model, path: PathLike) -> None:
         write_model(model, scratch)
 
 
-def write_model(model: Model, path: Path) -> None:
-    if not isinstance(model, Model):
+def describe_model(model: Classifier) -> dict[str, Any]:
+    """What model.json holds under "model", with arrays in place of their numbers."""
+    if not isinstance(model, Classifier):
         raise InputError(f"Only a ShapeClassifier or a ProcrustesSVC can be saved, not {model!r:.80}.")
     if not hasattr(model, "classes_"):
         raise InputError("The model is not fitted, so there is nothing to save.")
-    description, arrays = encode(model)
+    return dict(CLASSIFIER.write(model))
+
+
+def write_model(model: Classifier, path: Path) -> None:
+    description, arrays = describe_model(model), list[Array]()
+
+    def numbered(array: Array) -> dict[str, int]:
+        arrays.append(array.astype(array.dtype.newbyteorder("<"), copy=False))
+        return {"array": len(arrays) - 1}
+
     header = {"format": FORMAT_NAME, "version": FORMAT_VERSION, "written_by": __version__}
     with zipfile.ZipFile(path, "w") as archive:
 
@@ -77,13 +90,15 @@ def write_model(model: Model, path: Path) -> None:
             return archive.open(zipfile.ZipInfo(name), "w", force_zip64=True)
 
         with member(_DESCRIPTION) as file:
-            file.write(json.dumps(header | {"model": description}, allow_nan=False).encode())
+            file.write(
+                json.dumps(header | {"model": description}, allow_nan=False, default=numbered).encode()
+            )
         for number, array in enumerate(arrays):
             with member(_array_name(number)) as file:
                 npy.write_array(file, array, version=(1, 0), allow_pickle=False)
 
 
-def load_model(path: PathLike) -> Model:
+def load_model(path: PathLike) -> Classifier:
     """Read a model that `save_model` or `train` wrote, in this or any earlier release. No code is run.
 
     Parameters
@@ -98,12 +113,42 @@ def load_model(path: PathLike) -> Model:
     """
     file = Path(path, MODEL_NAME) if Path(path).is_dir() else Path(path)
     with _opened(file) as archive:
-        require_memory(sum(info.file_size for info in archive.infolist()), f"{file}: the model", "")
+        size = sum(info.file_size for info in archive.infolist())
+        if size > max(_SMALL, _MOST_EXPANSION * file.stat().st_size):
+            raise InputError(
+                f"{file}: unpacks to {size / 1e6:,.0f} MB, over {_MOST_EXPANSION} times its size, which no "
+                "model file does as it is written. Copy the original again."
+            )
+        require_memory(size, f"{file}: the model", "")
         with _damage_reported(file):
             content = json.loads(archive.read(_DESCRIPTION))
         _check_format(content, file)
-        with _damage_reported(file):
-            return _tried(decode(content["model"], cache(partial(_read_array, archive))))
+        with _damage_reported(file), np.errstate(all="ignore"):
+            description = _with_arrays(content["model"], archive, size)
+            model = CLASSIFIER.read(as_format_2(description) if content["version"] == 1 else description)
+            check_classifier(model, size // 8)
+    return cast(Classifier, model)
+
+
+def _with_arrays(description: Any, archive: zipfile.ZipFile, size: int) -> Any:
+    """The description with arrays in place of their numbers. Format 1 refers to a few of them twice."""
+    read, unread = cache(partial(_read_array, archive)), 3 * size
+
+    def filled(value: Any) -> Any:
+        nonlocal unread
+        match value:
+            case {"array": int(number)}:
+                unread -= read(number).nbytes
+                if unread < 0:
+                    raise ValueError("it refers to the same arrays over and over")
+                return read(number)
+            case dict():
+                return {key: filled(item) for key, item in value.items()}
+            case list():
+                return [item if isinstance(item, str) else filled(item) for item in value]
+        return value
+
+    return filled(description)
 
 
 def _array_name(number: int) -> str:
@@ -162,24 +207,7 @@ def _read_array(archive: zipfile.ZipFile, number: int) -> Array:
         npy.read_magic(file)
         shape, _, dtype = npy.read_array_header_1_0(file)
         # NumPy would allocate whatever the header claims.
-        if (
-            dtype.kind not in NUMERIC_KINDS
-            or math.prod(shape) * dtype.itemsize != info.file_size - file.tell()
-        ):
+        if dtype.kind not in "biufc" or math.prod(shape) * dtype.itemsize != info.file_size - file.tell():
             raise ValueError(f"{info.filename} does not hold the numbers that it declares")
     with archive.open(info) as file:
         return np.asarray(npy.read_array(file, allow_pickle=False))
-
-
-def _tried(model: object) -> Model:
-    """The model, once it has shown on a specimen of its own that its parts fit together."""
-    if isinstance(model, ShapeClassifier):
-        U = preshapes(applied(model._steps, model.reference_[:1]))
-        scores = model._committee.judge(U, np.zeros(1) if model.use_size else None).probabilities
-        if scores.shape[1] != len(model.classes_) or len(model.reference_labels_) != len(model.reference_):
-            raise ValueError("its classes do not match its arrays")
-    elif isinstance(model, ProcrustesSVC):
-        model.predict(model.specimens_[:1])
-    else:
-        raise TypeError("it holds no classifier")
-    return model

@@ -9,20 +9,18 @@ from shapelearn._core import (
     Array,
     InputError,
     Specimens,
-    check_landmarks,
     named,
     scale_status,
     warn,
     with_landmarks,
 )
 from shapelearn._geometry import GeneralizedProcrustes, centroid_sizes, procrustes_distances
-from shapelearn._learning.classifier import ShapeClassifier
-from shapelearn._learning.steps import fit_steps
-from shapelearn._storage import Model
+from shapelearn._storage import Classifier
 from shapelearn._workflow.matching import matched
+from shapelearn._workflow.predictors import predictor_for
 from shapelearn._workflow.protocol import Protocol, prepare
 from shapelearn.kernels import diagnose_distances
-from shapelearn.preparation import EstimateMissing
+from shapelearn.preparation._internal import fit_preparation
 
 _MOST_DIAGNOSED = 3000  # Specimens. The eigenvalues cost their cube.
 
@@ -46,7 +44,9 @@ def aligned(specimens: Specimens, protocol: Protocol) -> Specimens:
     )
 
 
-def distance_table(specimens: Specimens, model: Model | None, protocol: Protocol) -> tuple[pd.DataFrame, str]:
+def distance_table(
+    specimens: Specimens, model: Classifier | None, protocol: Protocol
+) -> tuple[pd.DataFrame, str]:
     """Full Procrustes distances under a column of ids, and a sentence on whether they are Euclidean."""
     metric = None
     if model is None:
@@ -55,10 +55,11 @@ def distance_table(specimens: Specimens, model: Model | None, protocol: Protocol
     elif protocol != Protocol():
         raise InputError("A model prepares the specimens in its own way, so it takes no options for that.")
     else:
-        metric = model.metric_
+        predictor = predictor_for(model)
+        metric = predictor.metric
         if metric is None:
             warn("The model has no learnt metric, so these are plain Procrustes distances.")
-        X = _as_the_model_sees(matched(specimens, model), model)
+        X = predictor.prepared(matched(specimens, predictor.expected))
     with named(specimens.ids, specimens.source):
         distances = procrustes_distances(X, metric=metric)
     table = pd.DataFrame(distances, columns=specimens.ids, copy=False)
@@ -69,23 +70,11 @@ def distance_table(specimens: Specimens, model: Model | None, protocol: Protocol
 def _prepared(specimens: Specimens, protocol: Protocol) -> Specimens:
     specimens, kept, steps, _, _ = prepare(specimens, protocol)
     with named(specimens.ids, specimens.source):
-        X = fit_steps(steps, specimens.coordinates, None)[1]
+        X = fit_preparation(steps, specimens.coordinates, None)[1]
     if specimens.landmark_names is None and len(kept) < specimens.coordinates.shape[1]:
         # So that the output keeps the file's numbers.
         specimens = replace(specimens, landmark_names=[f"lm{index + 1}" for index in range(kept[-1] + 1)])
     return with_landmarks(specimens, kept, X)
-
-
-def _as_the_model_sees(specimens: Specimens, model: Model) -> Array:
-    name, X = specimens.source, specimens.coordinates
-    if not isinstance(model, ShapeClassifier):
-        return check_landmarks(X, name=name, ids=specimens.ids)
-    with named(specimens.ids, specimens.source):
-        prepared = model.prepare(X)
-        if np.isnan(prepared).any():
-            warn(f"{name}: missing landmarks were estimated by thin-plate spline from the model's reference.")
-            prepared = EstimateMissing().fit(model.prepare(model.reference_)).transform(prepared)
-    return prepared
 
 
 def _whether_euclidean(distances: Array) -> str:

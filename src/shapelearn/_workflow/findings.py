@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from shapelearn._core import Array, Specimens, warn
+from shapelearn._core import Array, Specimens, option, warn
 from shapelearn.preparation import Finding, check
 
 _SHOWN = 3
@@ -38,10 +38,9 @@ def check_reference(
     specimens: Specimens, label: str, kept: Array, reflect: bool, groupings: Sequence[Array | None]
 ) -> None:
     """Warn of faults in training data. Copies that stay in one fold are none."""
-    rows = {name: row for row, name in enumerate(specimens.ids)}
 
     def held_together(finding: Finding) -> bool:
-        members = [rows[name] for name in finding.ids]
+        members = list(finding.rows)
         return finding.kind.endswith("duplicate") and any(
             groups is not None and len(np.unique(groups[members])) == 1 for groups in groupings
         )
@@ -52,5 +51,6 @@ def check_reference(
     if findings.counts["duplicate"] or findings.counts["near-duplicate"]:
         warn(
             "Copies of one specimen can land on both sides of a fold, which flatters the accuracy. "
-            "Leave them out with --exclude, or keep them together with --individual or --group."
+            f"Leave them out with {option('exclude')}, or keep them together with {option('individual')} or "
+            f"{option('group')}."
         )

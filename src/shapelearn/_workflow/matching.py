@@ -1,31 +1,24 @@
 """Bringing new specimens into the form of a model's reference specimens."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from shapelearn._core import InputError, Specimens, counted, listed, warn
+from shapelearn._core import Array, InputError, Specimens, counted, listed, warn
 from shapelearn._io import match_landmarks, with_y_axis
-from shapelearn._learning.classifier import ShapeClassifier
-from shapelearn._learning.provenance import Provenance
-from shapelearn._learning.steps import kept_landmarks
-from shapelearn._storage import Model
+from shapelearn._models import Provenance
 from shapelearn.preparation import resample_curves
 
 
-def provenance_of(model: ShapeClassifier) -> Provenance:
-    """A model fitted on bare arrays knows its specimens by their numbers."""
-    count, landmarks, _ = model.reference_.shape
-    return model._provenance or Provenance(
-        [*map(str, range(1, count + 1))], None, landmarks, None, "unstated", None, None, None, None
-    )
+class ExpectedInput(NamedTuple):
+    shape: tuple[int, ...]  # (landmarks, dimensions)
+    kept: Array  # The landmarks that are used.
+    provenance: Provenance
 
 
-def matched(specimens: Specimens, model: Model) -> Specimens:
-    if not isinstance(model, ShapeClassifier):
-        _check_shape(specimens, model.specimens_.shape[1:])
-        return specimens
-    shape, known = model.reference_.shape[1:], provenance_of(model)
+def matched(specimens: Specimens, expected: ExpectedInput) -> Specimens:
+    shape, known = expected.shape, expected.provenance
     if specimens.coordinates.shape[2] != shape[1]:
         _check_shape(specimens, shape)
     if known.y_axis and specimens.y_axis and known.y_axis != specimens.y_axis:
@@ -34,7 +27,7 @@ def matched(specimens: Specimens, model: Model) -> Specimens:
             "reference specimens', so it was negated."
         )
         specimens = with_y_axis(specimens, known.y_axis)
-    names, fixed = known.landmark_names, known.fixed_landmarks
+    names, fixed = known.landmark_names, shape[0] if known.fixed_landmarks is None else known.fixed_landmarks
     untraced = specimens.curves is None and specimens.coordinates.shape[1] > fixed
     if known.curves is not None and not untraced:
         specimens = match_landmarks(specimens, names and names[:fixed])
@@ -43,15 +36,15 @@ def matched(specimens: Specimens, model: Model) -> Specimens:
     elif names and specimens.landmark_names:
         specimens = match_landmarks(specimens, names)
     else:
-        specimens = _spread_if_subset(specimens, model)
+        specimens = _spread_if_subset(specimens, expected)
     _check_shape(specimens, shape)
     return replace(specimens, wireframe=specimens.wireframe if known.wireframe is None else known.wireframe)
 
 
-def _spread_if_subset(specimens: Specimens, model: ShapeClassifier) -> Specimens:
+def _spread_if_subset(specimens: Specimens, expected: ExpectedInput) -> Specimens:
     """New specimens need only the landmarks that the model uses."""
-    (count, found, dimensions), landmarks = specimens.coordinates.shape, model.reference_.shape[1]
-    kept = kept_landmarks(model._steps, landmarks)
+    (count, found, dimensions), landmarks = specimens.coordinates.shape, expected.shape[0]
+    kept = expected.kept
     if found != len(kept) or found == landmarks:
         return specimens
     warn(f"{specimens.source}: its landmarks were taken as the model's subset: {listed(kept + 1, 30)}.")

@@ -33,7 +33,7 @@ _ESTIMATES = {"spline": "thin-plate spline", "regression": "regression on the ot
 _CRITERIA = {"bending": "bending energy", "procrustes": "Procrustes distance"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Protocol:
     """The keywords of `train` that concern landmarks; it describes them."""
 
@@ -61,7 +61,9 @@ class Prepared(NamedTuple):
     sentences: list[str]  # What the steps do, for a paper's methods.
 
 
-def prepare(specimens: Specimens, protocol: Protocol, label: str | None = None) -> Prepared:
+def prepare(
+    specimens: Specimens, protocol: Protocol, label: str | None = None, *, measured_size: str | None = None
+) -> Prepared:
     traced, steps = None, dict[str, Any]()
     if protocol.curve_points is not None:
         specimens, traced = preparation.resample_curves(specimens, protocol.curve_points)
@@ -100,7 +102,8 @@ def prepare(specimens: Specimens, protocol: Protocol, label: str | None = None) 
             raise InputError(f"{specimens.source}: no pair is left among the landmarks in use.")
         steps["Only the symmetric component of shape was used."] = preparation.Symmetrize(left)
     if protocol.remove_allometry:
-        sentence = "Allometry was removed by pooled within-class regression on log centroid size."
+        size = "centroid size" if measured_size is None else f"measured size ({measured_size})"
+        sentence = f"Allometry was removed by pooled within-class regression on log {size}."
         steps[sentence] = preparation.RemoveAllometry()
     return Prepared(
         specimens, kept, [step for step in steps.values() if step is not None], traced, list(steps)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +10,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from shapelearn._core import Array, PathLike, Specimens, with_landmarks, written_whole
+from shapelearn._core import Array, PathLike, Section, Specimens, with_landmarks, written_whole
 from shapelearn._evaluation import Evaluation, LandmarkSelection
 from shapelearn._io import table_to_csv
-from shapelearn._learning.classifier import ShapeClassifier
-from shapelearn._learning.steps import applied, kept_landmarks
+from shapelearn._models import ShapeClassifier, model_of
 from shapelearn._statistics import merged_groups
 from shapelearn._storage import MODEL_NAME, write_model
 from shapelearn._version import __version__
@@ -33,6 +33,7 @@ class Sources(NamedTuple):
     preparation: list[str]
     tables: dict[str, pd.DataFrame]
     generated: bool = False
+    sections: Sequence[Section] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +68,8 @@ class Study:
 
     def __str__(self) -> str:
         notes = "\n".join([*self._sources.preparation, *self.notes])
-        return "\n\n".join(str(part) for part in (self.evaluation, self.selection, notes) if part)
+        sections = ["\n".join(section.sentences) for section in self._sources.sections]
+        return "\n\n".join(str(part) for part in (self.evaluation, *sections, self.selection, notes) if part)
 
     def save(self, folder: PathLike) -> None:
         """Write model.shapelearn, summary.json, predictions.csv, report.html, figures/ and tables/.
@@ -107,7 +109,7 @@ class Study:
         return shown
 
     def _summary(self) -> dict[str, Any]:
-        count, landmarks, dimensions = self.specimens.coordinates.shape
+        count, _, dimensions = self.specimens.coordinates.shape
         sources, selection = self._sources, self.selection
         return self.evaluation.to_dict() | {
             "source": self.specimens.source,
@@ -115,7 +117,7 @@ class Study:
             "group": sources.group,
             "individual": sources.individual,
             "specimens": count,
-            "landmarks": len(kept_landmarks(self.model._steps, landmarks)),
+            "landmarks": len(model_of(self.model).preparation.kept),
             "dimensions": dimensions,
             "method": self.model.method,
             "use_size": self.model.use_size,
@@ -126,19 +128,20 @@ class Study:
             "enough_landmarks": None if selection is None else int(selection.enough),
             "seed": self.model.random_state,
             "version": __version__,
+            **{section.key: section.summary for section in sources.sections},
         }
 
     def _report(self) -> dict[str, str]:
         from shapelearn._report import training_report  # Matplotlib is slow to load.
 
         given, sources = self.specimens, self._sources
-        kept = kept_landmarks(self.model._steps, given.coordinates.shape[1])
+        kept = model_of(self.model).preparation.kept
         groups = sources.individuals if sources.groups is None else sources.groups
         if sources.groups is not None and sources.individuals is not None:
             units = merged_groups(pd.factorize(sources.groups)[0], pd.factorize(sources.individuals)[0])
             groups = pd.Series(sources.groups).groupby(units).transform("first").to_numpy()
         return training_report(
-            specimens=with_landmarks(given, kept, applied(self.model._steps, given.coordinates)),
+            specimens=with_landmarks(given, kept, model_of(self.model).prepared),
             landmark_numbers=(kept + 1).tolist(),
             labels=self.model.reference_labels_,
             groups=groups,
@@ -146,7 +149,7 @@ class Study:
             evaluation=self.evaluation,
             label=sources.label,
             group=sources.group or sources.individual,
-            seed=self.model._seed,
+            seed=model_of(self.model).seed,
             preparation=sources.preparation,
             warnings=self.warnings,
             notes=self.notes,

@@ -4,38 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapelearn._core import (
-    Array,
-    InputError,
-    Specimens,
-    as_text,
-    counted,
-    landmark_indices,
-    listed,
-    named,
-    noted,
-    scale_status,
-    text_column,
-    warn,
-    whole_number,
-)
-from shapelearn._evaluation import evaluate, make_design, validatable_classes
-from shapelearn._evaluation import select_landmarks as selected
-from shapelearn._learning.classifier import ShapeClassifier
-from shapelearn._learning.priors import Priors
-from shapelearn._learning.provenance import Provenance
-from shapelearn._learning.sizes import refuse_constant_size, size_is_constant
-from shapelearn._learning.steps import applied, kept_landmarks
-from shapelearn._workflow import columns
-from shapelearn._workflow.findings import check_reference
-from shapelearn._workflow.protocol import Missing, Protocol, Slide, prepare
-from shapelearn._workflow.scales import check_reference_scale, with_scales_applied
+from shapelearn._core import InputError, Specimens, as_text, named, noted, whole_number
+from shapelearn._decisions import Priors
+from shapelearn._evaluation import Native, Scheme, cross_validate, make_experiment, needed_landmarks
+from shapelearn._models import Method, Settings, approximation, classifier_for, fit_model
+from shapelearn._workflow.assessments import assessments, with_validation
+from shapelearn._workflow.protocol import Missing, Protocol, Slide
 from shapelearn._workflow.study import Sources, Study
-from shapelearn.preparation import RemoveAllometry, allometry, repeatability
+from shapelearn._workflow.training_data import Roles, training_data
+from shapelearn._workflow.variation import variation
 
 
 def train(
@@ -46,7 +26,7 @@ def train(
     individual: str | None = None,
     size: bool = False,
     size_column: str | None = None,
-    method: Literal["ensemble", "paper", "procrustes", "lda"] = "ensemble",
+    method: Method = "ensemble",
     priors: Priors = None,
     approximate: bool | None = None,
     landmarks: ArrayLike | None = None,
@@ -117,125 +97,82 @@ def train(
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).normal([[0, 0], [4, 0], [4, 2], [0, 2]], 0.05, (20, 4, 2))
     >>> X[10:, 2:, 1] += 1
     >>> study = train(Specimens(X, table={"kind": ["low"] * 10 + ["tall"] * 10}), "kind", repeats=1)
     >>> study.evaluation.balanced_accuracy
     1.0
     """
-    if not isinstance(specimens, Specimens):
-        raise InputError(f"Expected Specimens, as `read` returns, not a {type(specimens).__name__}.")
-    if size and size_column is not None:
-        raise InputError("Give either --size, for centroid size, or --size-column, not both.")
     seed = whole_number(random_state, "The seed", 0)
+    roles = Roles(label=label, group=group, individual=individual, size=size, size_column=size_column)
     protocol = Protocol(
-        landmarks, reflect, missing, curve_points, curves, sliders, slide, pairs, remove_allometry
+        landmarks=landmarks,
+        reflect=reflect,
+        missing=missing,
+        curve_points=curve_points,
+        curves=curves,
+        sliders=sliders,
+        slide=slide,
+        pairs=pairs,
+        remove_allometry=remove_allometry,
     )
-    heard: list[str] = []
-    with noted(heard):
-        labelled = _labelled(specimens, label)
-        prepared = prepare(labelled, protocol, label)
-        used = with_scales_applied(prepared.specimens)
-        X, y = used.coordinates, text_column(used, label).astype(str)
-        if wireframe is not None:
-            used = replace(used, wireframe=landmark_indices(wireframe, X.shape[1], "wireframe", columns=2))
-        data: dict[str, Any] = {
-            "groups": columns.group_column(used, group),
-            "individuals": columns.individual_column(used, individual, y),
-            "sizes": None if size_column is None else columns.reference_sizes(used, size_column),
-        }
-        if size or remove_allometry:
-            check_reference_scale(used)
-            with named(used.ids, used.source):
-                refuse_constant_size(X, None)
-        check_reference(used, label, prepared.kept, reflect, [data["groups"], data["individuals"]])
+    settings = Settings(
+        method=method, priors=priors_by_text(priors), approximate=approximate, random_state=seed
+    )
+    scheme = Scheme(cv=cv, repeats=repeats, random_state=seed, n_jobs=n_jobs, scheduler=scheduler)
 
-    model = ShapeClassifier(
-        size or size_column is not None,
-        prepared.steps or None,
-        method=method,
-        priors=_by_text(priors),
-        approximate=approximate,
-        random_state=seed,
-    )
-    sized = size_column is not None or size or scale_status(used) in ("scaled", "unstated")
-    sized = sized and not size_is_constant(X, data["sizes"])
-    running: dict[str, Any] = {"cv": cv, "random_state": seed, "n_jobs": n_jobs, "scheduler": scheduler}
-    with noted(heard), named(used.ids, used.source):
-        # Whatever can refuse the job comes before the long cross-validation.
-        validatable_classes(make_design(len(X), y, data["groups"], data["individuals"]))
-        model.fit(X, y, **data)
-        selection = None
-        if select_landmarks:
-            selection = selected(model, X, y, **data, **running)
-        rivals: Any = compare and ("size" if sized else True)
-        evaluation = evaluate(
-            model, X, y, repeats=repeats, compare=rivals, permutations=permutations, **data, **running
+    warnings: list[str] = []
+    with noted(warnings):
+        data = training_data(specimens, roles, protocol, wireframe)
+        settings = replace(
+            settings, use_size=roles.uses_size, preparation=data.steps or None, parts=data.parts
         )
-        notes, tables = _variation(model, data["individuals"], data["sizes"], sized)
+        candidate, reference = Native(settings, roles.uses_size), data.reference
+        with named(data.specimens.ids, data.specimens.source):
+            # Whatever can refuse the job comes before the long cross-validation.
+            experiment = make_experiment(
+                candidate, reference.coordinates, reference.labels, data.sampling, scheme
+            )
+            model = fit_model(settings, reference)
+            selection = needed_landmarks(candidate, experiment.once()) if select_landmarks else None
+            validated = cross_validate(
+                candidate, experiment, compare and ("size" if data.has_size else True), permutations
+            )
+            sections = assessments(model, data, validated)
+            notes, tables = variation(model, data.has_size)
 
-    model._provenance = Provenance(
-        used.ids,
-        used.landmark_names,
-        specimens.coordinates.shape[1],
-        used.wireframe,
-        scale_status(used),
-        used.y_axis,
-        group or individual,
-        size_column,
-        prepared.traced,
+    evaluation = replace(validated.evaluation, unlabelled=data.n_unlabelled)
+    evaluation.predictions.insert(
+        0, "id", [data.specimens.ids[row] for row in evaluation.predictions["specimen"]]
     )
-    predictions = evaluation.predictions
-    predictions.insert(0, "id", [used.ids[row] for row in predictions["specimen"]])
+    sampling: Any = data.sampling
+    sources = Sources(
+        label,
+        group,
+        individual,
+        sampling.groups,
+        sampling.individuals,
+        data.preparation,
+        tables,
+        sections=sections,
+    )
+    model = with_validation(model, evaluation, warnings)
     return Study(
-        model,
-        replace(evaluation, unlabelled=len(specimens) - len(labelled)),
-        used,
+        classifier_for(model),
+        evaluation,
+        data.specimens,
         selection,
-        [*filter(None, [model._approximation()]), *notes],
-        heard,
-        Sources(label, group, individual, data["groups"], data["individuals"], prepared.sentences, tables),
+        [*approximation(model), *notes],
+        warnings,
+        sources,
     )
 
 
-def _by_text(priors: Priors) -> Priors:
+def priors_by_text(priors: Priors) -> Priors:
     """Classes are text here, and sort as text, so priors must go by name."""
     if priors is None or isinstance(priors, str):
         return priors
     if not isinstance(priors, Mapping | pd.Series):
         raise InputError("priors must be 'equal', 'proportional' or a dict with a number for each class.")
     return {as_text(name): share for name, share in priors.items()}
-
-
-def _labelled(specimens: Specimens, label: str) -> Specimens:
-    known = text_column(specimens, label) != ""
-    if not known.any():
-        raise InputError(f"{specimens.source}: no specimen has a label in the column {label!r}.")
-    if known.all():
-        return specimens
-    ids = specimens[~known].ids
-    warn(f"{specimens.source}: left out {counted(len(ids), 'specimen')} without a label: {listed(ids, 5)}.")
-    return specimens[known]
-
-
-def _variation(
-    model: ShapeClassifier, individuals: Array | None, sizes: Array | None, sized: bool
-) -> tuple[list[str], dict[str, pd.DataFrame]]:
-    """Sentences and tables on what size and digitising add to the variation in shape."""
-    X = applied([step for step in model._steps if not isinstance(step, RemoveAllometry)], model.reference_)
-    notes, tables = [], {}
-    try:
-        if sized:
-            notes.append(str(allometry(X, model.reference_labels_, sizes=sizes)))
-    except InputError as error:
-        notes.append(str(error))
-    if individuals is not None and len(np.unique(individuals)) == len(individuals):
-        warn("No individual was digitised more than once, so repeatability is unknown.")
-    elif individuals is not None:
-        found = repeatability(X, individuals)
-        # Spread over the file's landmarks, so that the sentence names the worst by its number there.
-        shares = np.full(model.reference_.shape[1], np.inf)
-        shares[kept_landmarks(model._steps, len(shares))] = found.per_landmark
-        notes.append(str(replace(found, per_landmark=shares)))
-        tables["Procrustes ANOVA"] = found.table.rename_axis("source")
-    return notes, tables

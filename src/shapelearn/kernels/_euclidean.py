@@ -17,11 +17,20 @@ def tangent_squared(U: Array, V: Array, pole: Array) -> Array:
     """Between the tangent coordinates at the pole."""
     first = flat(tangent_vectors(U, pole))
     second = first if V is U else flat(tangent_vectors(V, pole))
-    squared = first @ second.T
-    squared *= -2
+    return squared_euclidean(first, second)
+
+
+def squared_euclidean(first: Array, second: Array) -> Array:
+    """Between all pairs of rows."""
+    same = first is second
+    centre = second.mean(axis=0)  # Far from the origin, the expansion would lose digits.
+    first, second = first - centre, second - centre
+    squared = first @ (-2 * second).T
     squared += np.vecdot(first, first)[:, None]
     squared += np.vecdot(second, second)
-    return np.asarray(squared)
+    if same:
+        np.fill_diagonal(squared, 0)
+    return np.asarray(np.maximum(squared, 0, out=squared))
 
 
 def oriented_squared(U: Array, V: Array) -> Array:

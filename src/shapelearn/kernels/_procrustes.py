@@ -12,6 +12,7 @@ from shapelearn._geometry import check_metric, mean_shape, metric_factor, pairwi
 from shapelearn.kernels._checks import check_beta, check_choice, check_count, check_positive
 from shapelearn.kernels._euclidean import oriented_squared, tangent_squared, unoriented_squared
 from shapelearn.kernels._outlines import outline_kernel
+from shapelearn.kernels._radial import radial_kernel
 
 Kind = Literal["rbf", "polynomial", "power", "tangent", "oriented", "unoriented"]
 
@@ -141,8 +142,7 @@ class ShapeKernel:
             np.subtract(0, values, out=values)
         else:
             assert self.gamma is not None
-            values *= -self.gamma
-            np.exp(values, out=values)
+            radial_kernel(values, "gaussian", self.gamma, out=values)
         return values
 
 

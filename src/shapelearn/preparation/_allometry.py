@@ -1,9 +1,11 @@
 """The change of shape with size."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from shapelearn._core import Array, InputError, check_landmarks, check_per_specimen, encode, warn
 from shapelearn._geometry import (
@@ -67,7 +69,7 @@ def allometry(X: ArrayLike, y: ArrayLike | None = None, *, sizes: ArrayLike | No
     Size explains 100.0% of all variation in shape (chance alone would explain 25.0%).
     """
     landmarks = check_landmarks(X)
-    log_sizes = log_centroid_sizes(landmarks) if sizes is None else _checked_logs(sizes, len(landmarks))
+    log_sizes = _log_sizes(landmarks, sizes)
     U = preshapes(landmarks)
     shapes = flat(tangent_vectors(U, mean_preshape(U)))
     codes = _class_codes(y, len(U))
@@ -79,7 +81,7 @@ def allometry(X: ArrayLike, y: ArrayLike | None = None, *, sizes: ArrayLike | No
 class RemoveAllometry(Step):
     """Give each specimen the shape that it would have at the average size; it keeps its own size.
 
-    The slope is that of shape on log centroid size, pooled within the classes of `fit(X, y)`, so that
+    The slope is that of shape on log size, pooled within the classes of `fit(X, y)`, so that
     differences between classes are not mistaken for growth. Without y, all specimens form one class.
     Training and new specimens must be in the same units. Fitting warns where classes differ so much in size
     that the slope's sampling error alone would separate them.
@@ -90,7 +92,7 @@ class RemoveAllometry(Step):
     slope_ : ndarray of shape (k, d)
         The change of the mean shape per unit of log size.
     log_size_ : float
-        The mean log centroid size of the training specimens.
+        The mean log size of the training specimens.
 
     Examples
     --------
@@ -101,8 +103,30 @@ class RemoveAllometry(Step):
     array([1.07, 1.07, 1.07])
     """
 
-    def _fit(self, X: Array, y: ArrayLike | None) -> None:
-        U, log_sizes, codes = preshapes(X), log_centroid_sizes(X), _class_codes(y, len(X))
+    _uses_labels = True
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None, sizes: ArrayLike | None = None) -> Self:
+        """Learn from X (n, k, d) and its classes. Measured `sizes` (n,) take the place of centroid size."""
+        landmarks = check_landmarks(X)
+        self._fit(landmarks, y, sizes)
+        self.input_shape_ = landmarks.shape[1:]
+        return self
+
+    def transform(self, X: ArrayLike, sizes: ArrayLike | None = None) -> Array:
+        """Adjust specimens of shape (n, k, d). They need `sizes` if the training specimens had them."""
+        check_is_fitted(self, "input_shape_")
+        if self.measured_ and sizes is None:
+            raise InputError("Allometry was fitted to measured sizes, so new specimens need `sizes` too.")
+        return self._transform(check_landmarks(X, like=self.input_shape_), sizes if self.measured_ else None)
+
+    def fit_transform(
+        self, X: ArrayLike, y: ArrayLike | None = None, sizes: ArrayLike | None = None
+    ) -> Array:
+        return self.fit(X, y, sizes).transform(X, sizes)
+
+    def _fit(self, X: Array, y: ArrayLike | None, sizes: ArrayLike | None = None) -> None:
+        U, log_sizes, codes = preshapes(X), _log_sizes(X, sizes), _class_codes(y, len(X))
+        self.measured_ = sizes is not None
         self.mean_ = mean_preshape(U)
         slope = _regression(flat(tangent_vectors(U, self.mean_)), log_sizes, codes)[0]
         self.slope_ = slope.reshape(self.mean_.shape)
@@ -116,8 +140,8 @@ class RemoveAllometry(Step):
                 "no evidence of a difference in shape that is free of size."
             )
 
-    def _transform(self, X: Array) -> Array:
-        growth = (log_centroid_sizes(X) - self.log_size_)[:, None, None] * self.slope_
+    def _transform(self, X: Array, sizes: ArrayLike | None = None) -> Array:
+        growth = (_log_sizes(X, sizes) - self.log_size_)[:, None, None] * self.slope_
         vectors = tangent_vectors(preshapes(X), self.mean_) - growth
         cosines = np.sqrt(np.maximum(1 - norms(vectors) ** 2, 0))
         return poses_onto(X, self.mean_).undo(unit(vectors + cosines[:, None, None] * self.mean_))
@@ -139,8 +163,10 @@ def _class_codes(y: ArrayLike | None, count: int) -> Array:
     return np.zeros(count, dtype=int) if y is None else encode(y, count, "y")[1]
 
 
-def _checked_logs(sizes: ArrayLike, count: int) -> Array:
-    values = check_per_specimen(sizes, count, "sizes")
+def _log_sizes(X: Array, sizes: ArrayLike | None) -> Array:
+    if sizes is None:
+        return log_centroid_sizes(X)
+    values = check_per_specimen(sizes, len(X), "sizes")
     if values.dtype.kind not in "iuf" or not (np.isfinite(values) & (values > 0)).all():
         raise InputError("sizes: expected positive numbers.")
     return np.asarray(np.log(values))

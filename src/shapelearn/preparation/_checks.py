@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,12 +50,15 @@ class Finding:
     landmarks : tuple of int
         The landmarks concerned, counted from 1.
     message : str
+    rows : tuple of int
+        The specimens' rows, from 0, since ids may repeat.
     """
 
     kind: str
     ids: tuple[str, ...]
     landmarks: tuple[int, ...]
     message: str
+    rows: tuple[int, ...] = ()
 
     def __str__(self) -> str:
         return self.message
@@ -99,10 +103,10 @@ def check(
     findings += _partial_scale(specimens, ids)
     if not specimens.outline:
         if advice := outline_advice(X):
-            findings.append(Finding("outline", tuple(ids), (), advice))
+            findings.append(Finding("outline", tuple(ids), (), advice, tuple(range(len(X)))))
         elif judged := own._faults(None if reference is None else X):
             rows, faults = judged
-            findings += _misplaced(faults, ids[rows])
+            findings += _misplaced(faults, ids, rows)
     if reference is None:
         findings += [*_duplicates(own, ids, labels), *_mixed_sizes(X, ids, labels)]
     if labels is not None:
@@ -115,27 +119,28 @@ def _check_outlines(
 ) -> tuple[Array, list[Finding]]:
     """The outlines, registered if they are to be compared with each other; and their own faults."""
     X, ids = as_outlines(specimens.coordinates, name=specimens.source), np.array(specimens.ids, dtype=object)
-    findings = [_about(kind, [ids[row]], fault) for kind, row, fault in tracing_faults(specimens)]
+    findings = [_about(kind, ids, [row], fault) for kind, row, fault in tracing_faults(specimens)]
     rows = np.flatnonzero(usable_outlines(X))
     if not rows.size:
         return X, findings
     others = X[rows] if reference is None else reference._X
     fault = f"probably a mirror image of the others (see {option('reflect', True)})"
-    findings += [_about("mirrored", [name], fault) for name in ids[rows][mirrored_outlines(X[rows], others)]]
+    findings += [_about("mirrored", ids, [row], fault) for row in rows[mirrored_outlines(X[rows], others)]]
     if reference is not None:
         return X, findings
     registered = np.full_like(X, np.nan)
     registered[rows] = RegisterOutlines(reflect=True).fit_transform(others)
     far = outlying_outlines(registered[rows], None if labels is None else labels[rows])
     fault = "very unlike the others; it may be broken or badly traced"
-    return registered, findings + [_about("outlier", [name], fault) for name in ids[rows][far]]
+    return registered, findings + [_about("outlier", ids, [row], fault) for row in rows[far]]
 
 
-def _about(kind: str, ids: Iterable[str], fault: str, landmarks: Iterable[int] = ()) -> Finding:
+def _about(kind: str, ids: Array, rows: Iterable[Any], fault: str, landmarks: Iterable[int] = ()) -> Finding:
     """A finding whose message starts with its specimens. The landmarks count from 0."""
-    ids = tuple(ids)
-    subject = f"Specimen{'s' * (len(ids) > 1)} {listed(map(repr, ids))}"
-    return Finding(kind, ids, tuple(int(index) + 1 for index in landmarks), f"{subject}: {fault}.")
+    rows = tuple(map(int, rows))
+    names = tuple(ids[list(rows)])
+    subject = f"{'Specimens' if len(rows) > 1 else 'Specimen'} {listed(map(repr, names))}"
+    return Finding(kind, names, tuple(int(index) + 1 for index in landmarks), f"{subject}: {fault}.", rows)
 
 
 def _numbered(landmarks: Array) -> str:
@@ -151,29 +156,33 @@ def _gaps(X: Array, ids: Array) -> Iterator[Finding]:
         cause = (
             f"it has only {counted(count, 'landmark')}" if count < MIN_LANDMARKS else "its landmarks coincide"
         )
-        yield _about("degenerate", ids[[row]], f"no shape, because {cause}")
+        yield _about("degenerate", ids, [row], f"no shape, because {cause}")
     everywhere = np.flatnonzero(absent.all(axis=0) & (len(X) > 1))
     if everywhere.size:
         message = f"In every specimen, {_numbered(everywhere)} missing."
-        yield Finding("missing", tuple(ids), tuple((everywhere + 1).tolist()), message)
+        yield Finding("missing", tuple(ids), tuple((everywhere + 1).tolist()), message, tuple(range(len(X))))
         absent[:, everywhere] = False
     for row in np.flatnonzero(absent.any(axis=1) & shaped):
         lost = np.flatnonzero(absent[row])
-        yield _about("missing", [ids[row]], f"{_numbered(lost)} missing", lost)
+        yield _about("missing", ids, [row], f"{_numbered(lost)} missing", lost)
 
 
-def _misplaced(faults: Faults, ids: Array) -> Iterator[Finding]:
+def _misplaced(faults: Faults, ids: Array, rows: Array) -> Iterator[Finding]:
     explained = ~faults.unexplained
-    for name in ids[faults.mirrored & explained]:
-        yield _about("mirrored", [name], "probably a mirror image of the others (see --reflect)")
-    for row, turn in np.argwhere((faults.swaps[:, :, 0] >= 0) & explained[:, None]):
-        first, second = pair = faults.swaps[row, turn]
-        yield _about("swap", [ids[row]], f"landmarks {first + 1} and {second + 1} are probably swapped", pair)
+    for row in rows[faults.mirrored & explained]:
+        yield _about(
+            "mirrored", ids, [row], f"probably a mirror image of the others (see {option('reflect', True)})"
+        )
+    for at, turn in np.argwhere((faults.swaps[:, :, 0] >= 0) & explained[:, None]):
+        first, second = pair = faults.swaps[at, turn]
+        yield _about(
+            "swap", ids, [rows[at]], f"landmarks {first + 1} and {second + 1} are probably swapped", pair
+        )
     stray = (faults.strays >= 0) & explained
-    for name, index in zip(ids[stray], faults.strays[stray], strict=True):
-        yield _about("stray", [name], f"landmark {index + 1} is far from where the others imply", [index])
-    for name in ids[~explained]:
-        yield _about("outlier", [name], "very unlike the others; its landmarks may be in another order")
+    for row, index in zip(rows[stray], faults.strays[stray], strict=True):
+        yield _about("stray", ids, [row], f"landmark {index + 1} is far from where the others imply", [index])
+    for row in rows[~explained]:
+        yield _about("outlier", ids, [row], "very unlike the others; its landmarks may be in another order")
 
 
 def _duplicates(own: Reference, ids: Array, labels: Array | None) -> Iterator[Finding]:
@@ -189,7 +198,7 @@ def _duplicates(own: Reference, ids: Array, labels: Array | None) -> Iterator[Fi
                 rows = own._rows[members]
                 names = [] if labels is None else sorted(set(labels[rows]))
                 conflict = f", under different labels ({listed(map(repr, names))})" if len(names) > 1 else ""
-                yield _about(kind, ids[rows], fault + conflict)
+                yield _about(kind, ids, rows, fault + conflict)
 
 
 def _groups(values: Array, chosen: Array) -> list[Array]:
@@ -200,9 +209,9 @@ def _groups(values: Array, chosen: Array) -> list[Array]:
 
 
 def _partial_scale(specimens: Specimens, ids: Array) -> Iterator[Finding]:
-    lacking = ids[:0] if specimens.scales is None else ids[~np.isfinite(specimens.scales)]
+    lacking = [] if specimens.scales is None else np.flatnonzero(~np.isfinite(specimens.scales)).tolist()
     if 0 < len(lacking) < len(ids):
-        yield _about("scale", lacking, "no scale, though others have one; sizes cannot be compared")
+        yield _about("scale", ids, lacking, "no scale, though others have one; sizes cannot be compared")
 
 
 def _mixed_sizes(X: Array, ids: Array, labels: Array | None) -> Iterator[Finding]:
@@ -223,13 +232,13 @@ def _mixed_sizes(X: Array, ids: Array, labels: Array | None) -> Iterator[Finding
         if max(logs[part[0]] - main[-1], main[0] - logs[part[-1]]) > max(2 * main.std(), np.log(2)):
             ratio = np.exp(np.median(logs[part]) - np.median(main))
             yield _about(
-                "scale", ids[np.sort(rows[part])], f"{ratio:.3g} times the usual size; perhaps in other units"
+                "scale", ids, np.sort(rows[part]), f"{ratio:.3g} times the usual size; perhaps in other units"
             )
 
 
 def _labels(labels: Array, ids: Array, *, sizes: bool) -> Iterator[Finding]:
     if (labels == "").any():
-        yield _about("unlabelled", ids[labels == ""], "no label")
+        yield _about("unlabelled", ids, np.flatnonzero(labels == ""), "no label")
     classes = _groups(labels, labels != "")
     spellings = defaultdict(list)
     for rows in classes:
@@ -239,11 +248,11 @@ def _labels(labels: Array, ids: Array, *, sizes: bool) -> Iterator[Finding]:
             variants.sort(key=len, reverse=True)
             names = listed(repr(labels[rows[0]]) for rows in variants)
             fault = f"the labels {names} differ only in case or spaces, but count as different classes"
-            yield _about("spelling", ids[np.concatenate(variants[1:])], fault)
+            yield _about("spelling", ids, np.concatenate(variants[1:]), fault)
     for rows in classes:
         if sizes and len(rows) < _TINY_CLASS:
             message = (
                 f"Class {labels[rows[0]]!r} has only {counted(len(rows), 'specimen')}: "
                 "too few to learn or to score reliably."
             )
-            yield Finding("tiny class", tuple(ids[rows]), (), message)
+            yield Finding("tiny class", tuple(ids[rows]), (), message, tuple(rows.tolist()))

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from shapelearn._core import Array
 from shapelearn._geometry import blocks, flat, same_handed, spread_rows, superimposed
-from shapelearn.preparation._variation import principal_axes
+from shapelearn._statistics import spectrum
 
 _AXES = 6  # A k-d tree is quick only in few dimensions; its candidates are then compared in full.
 _NEIGHBOURS = 8
@@ -21,7 +21,7 @@ class ShapeIndex:
     def __init__(self, X: Array, mean: Array) -> None:
         self.mean = mean
         vectors = self._vectors(X)
-        self.axes = principal_axes(vectors[spread_rows(len(X), 1000)], _AXES)[1]
+        self.axes = spectrum(vectors[spread_rows(len(X), 1000)]).leading(_AXES)
         if not len(self.axes):
             self.axes = np.eye(1, mean.size)
         keys = vectors @ self.axes.T

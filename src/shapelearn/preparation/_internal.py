@@ -1,9 +1,21 @@
 """What later packages use of this one, beyond the names that are public."""
 
 from shapelearn.preparation._faults import LEAST_SPECIMENS
-from shapelearn.preparation._missing import EstimateMissing
-from shapelearn.preparation._selection import SelectLandmarks
+from shapelearn.preparation._parts import EachPart, checked_parts, without_broken_parts
+from shapelearn.preparation._sequence import Preparation, fit_preparation, selected_landmarks
+from shapelearn.preparation._sliding import SlidingSearch
 from shapelearn.preparation._summary import summarize
 from shapelearn.preparation._tracks import checked_sliders
 
-__all__ = ["LEAST_SPECIMENS", "EstimateMissing", "SelectLandmarks", "checked_sliders", "summarize"]
+__all__ = [
+    "LEAST_SPECIMENS",
+    "EachPart",
+    "Preparation",
+    "SlidingSearch",
+    "checked_parts",
+    "checked_sliders",
+    "fit_preparation",
+    "selected_landmarks",
+    "summarize",
+    "without_broken_parts",
+]

@@ -1,7 +1,7 @@
 """Sliding semilandmarks along their curves."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,12 +18,18 @@ from shapelearn._geometry import (
     spread_rows,
     transformed,
 )
-from shapelearn.preparation._step import Step
+from shapelearn.preparation._step import Step, rows_within
 from shapelearn.preparation._tracks import Tracks, checked_sliders, route_of
 
 _MEAN_ROUNDS = 2  # The mean has no preferred spacing of its own, so further rounds only let it drift.
-_STEPS = 6
-_RIDGE = 1e-2
+
+
+class SlidingSearch(NamedTuple):
+    """The constants of the search, which a model file keeps."""
+
+    n_steps: int = 6
+    ridge: float = 1e-2  # Some moves cost nothing, as along a circle; the ridge keeps them short.
+    shortest_chord: float = 0.7  # As a share of the mean's, below which a chord's direction is unreliable.
 
 
 class SlideSemilandmarks(Step):
@@ -64,19 +70,23 @@ class SlideSemilandmarks(Step):
         self.sliders = sliders
         self.criterion = criterion
 
+    def _for_part(self, part: Array, n_landmarks: int) -> Self | None:
+        sliders = rows_within(checked_sliders(self.curves, self.sliders, n_landmarks), part, "semilandmarks")
+        return type(self)(sliders=sliders, criterion=self.criterion) if len(sliders) else None
+
     def _fit(self, X: Array, y: ArrayLike | None) -> None:
         if self.criterion not in ("bending", "procrustes"):
             raise InputError(f"criterion must be 'bending' or 'procrustes', not {self.criterion!r}.")
         landmarks = X.shape[1]
         self.sliders_ = checked_sliders(self.curves, self.sliders, landmarks)
         require_memory(48.0 * landmarks**2, f"Sliding among {landmarks:,} landmarks", "Use fewer points.")
-        self.mean_ = consensus(X)
+        self.mean_, self.search_ = consensus(X), SlidingSearch()
         sample = X[spread_rows(len(X), max(50, 20_000 // landmarks))]
         for _ in range(_MEAN_ROUNDS):
             self.mean_ = consensus(self._transform(sample))
 
     def _transform(self, X: Array) -> Array:
-        slider = _Slider(self.mean_, self.sliders_, self.criterion)
+        slider = _Slider(self.mean_, self.sliders_, self.criterion, self.search_)
         result, moving = X.copy(), slider.route.sliders
         for block in row_blocks(len(X), max(100, 20_000 // X.shape[1])):
             part = X[block]
@@ -93,18 +103,17 @@ class _Slider:
     for all of them at once.
     """
 
-    def __init__(self, mean: Array, table: Array, criterion: str) -> None:
-        self.mean, self.route = mean, route_of(table)
+    def __init__(self, mean: Array, table: Array, criterion: str, search: SlidingSearch) -> None:
+        self.mean, self.route, self.search = mean, route_of(table), search
         tracks = Tracks(mean[None], self.route)
         self.spacing = (tracks.given - tracks.low) / (tracks.high - tracks.low)
-        self.shortest = self._chords(mean[None])[1] * 0.7 + 1e-12
+        self.shortest = self._chords(mean[None])[1] * search.shortest_chord + 1e-12
         self.bending = bending_energy_matrix(mean) if criterion == "bending" else None
         if self.bending is not None:
             self.stiffness = self.bending[np.ix_(self.route.sliders, self.route.sliders)]
             tangents = self._tangents(mean[None])[0]
-            # Some moves cost nothing, as along a circle; the ridge keeps them short.
             self.inverse = np.linalg.inv(
-                self.stiffness * (tangents @ tangents.T) + _RIDGE * np.eye(len(table))
+                self.stiffness * (tangents @ tangents.T) + search.ridge * np.eye(len(table))
             )
 
     def slide(self, U: Array) -> Array:
@@ -114,7 +123,7 @@ class _Slider:
         positions = tracks.low + self.spacing * (tracks.high - tracks.low)
         slid = U.copy()
         slid[:, moving] = tracks.at(positions)
-        for _ in range(_STEPS):
+        for _ in range(self.search.n_steps):
             positions = np.sort(np.clip(positions - self._step(slid), tracks.low, tracks.high), axis=1)
             slid[:, moving] = tracks.at(positions)
         better = self._criterion(slid)[0] < self._criterion(U)[0]
@@ -128,7 +137,7 @@ class _Slider:
         direction = gradient @ self.inverse
         moves = direction[..., None] * tangents
         curvature = np.einsum("nkd,nkd->n", moves, transformed(moves, self.stiffness))
-        curvature += _RIDGE * np.vecdot(direction, direction)
+        curvature += self.search.ridge * np.vecdot(direction, direction)
         return np.asarray(direction * (np.vecdot(gradient, direction) / (curvature + 1e-300))[:, None])
 
     def _criterion(self, Y: Array) -> tuple[Array, Array]:

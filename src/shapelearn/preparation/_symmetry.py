@@ -1,5 +1,7 @@
 """The symmetric component of bilateral structures."""
 
+from typing import Self
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,7 +13,7 @@ from shapelearn._core import (
     warn,
 )
 from shapelearn._geometry import centred, centroids, consensus, mirrored, norms, preshapes, rotated_onto, unit
-from shapelearn.preparation._step import Step
+from shapelearn.preparation._step import Step, rows_within
 
 _LOPSIDED = 0.15  # A move, as a share of the mean's radius, that natural asymmetry does not explain.
 
@@ -41,6 +43,10 @@ class Symmetrize(Step):
 
     def __init__(self, pairs: ArrayLike) -> None:
         self.pairs = pairs
+
+    def _for_part(self, part: Array, n_landmarks: int) -> Self | None:
+        pairs = rows_within(landmark_indices(self.pairs, n_landmarks, "pairs", columns=2), part, "pairs")
+        return type(self)(pairs) if len(pairs) else None
 
     def _fit(self, X: Array, y: ArrayLike | None) -> None:
         pairs = landmark_indices(self.pairs, X.shape[1], "pairs", columns=2)

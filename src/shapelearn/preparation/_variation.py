@@ -7,6 +7,7 @@ import numpy as np
 
 from shapelearn._core import Array
 from shapelearn._geometry import by_gap_count, flat, similarity_directions, superimposed
+from shapelearn._statistics import ledoit_wolf_amount, spectrum
 
 MOST_COMPONENTS = 40
 _LEAST_NOISE = 1e-6
@@ -78,24 +79,13 @@ def fit_variation(X: Array, mean: Array, *, components: int = MOST_COMPONENTS) -
         # Each landmark has its own variance, which few specimens pull towards the common one.
         noise = np.sqrt((np.mean(residuals**2, axis=2).sum(axis=0)[:, None] + 5 * noise**2) / (count + 5))
         standard = flat(residuals / noise)
-        variances, axes = principal_axes(standard, components)
-        squares = (standard**2).sum(axis=1)
-        total, energy = squares.mean(), np.sum(variances**2)
-        shrinkage = (np.mean(squares**2) - energy) / count / max(energy - total**2 / size, 1e-12)
-        shrinkage = np.clip(shrinkage, max(1 / count, 1e-3), 1)
+        found = spectrum(standard)
+        shrinkage = max(ledoit_wolf_amount(standard, found), 1 / count, 1e-3)
+        total, axes = np.sum(standard**2) / count, found.leading(components)
+        variances = found.variances[::-1] * total / size
         leftover = max(total - variances[: len(axes)].sum(), 0) / max(size - len(axes), 1)
         floor = (1 - shrinkage) * leftover + shrinkage * total / size
         excess = (1 - shrinkage) * np.maximum(variances[: len(axes)] - leftover, 0)
         directions, noise = np.sqrt(excess / floor)[:, None] * axes, noise * np.sqrt(floor)
     similarities = similarity_directions(mean) * np.repeat(_FREE * noise.mean() / noise, mean.shape[1])
     return Variation(mean, noise, np.concatenate([similarities, directions]))
-
-
-def principal_axes(rows: Array, most: int) -> tuple[Array, Array]:
-    """All variances about zero, largest first, and the leading axes, from the smaller Gram matrix."""
-    wide = len(rows) < rows.shape[1]
-    values, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
-    values, vectors = values[::-1], vectors[:, ::-1]
-    kept = min(most, int((values > 1e-12 * values[0]).sum()))
-    axes = vectors[:, :kept].T
-    return values / len(rows), axes @ rows / np.sqrt(values[:kept, None]) if wide else axes

@@ -13,8 +13,8 @@ import pandas as pd
 
 import shapelearn as sl
 from shapelearn._faces import pinocchio_faces
-from shapelearn._learning import calibration
-from shapelearn._storage.schema import FORMAT_VERSION
+from shapelearn._scoring import averaging
+from shapelearn._storage.model_file import FORMAT_VERSION
 
 FOLDER = Path(__file__).resolve().parent / f"version_{FORMAT_VERSION}"
 OUTLINE = [0, 1, 2, 3, 5, 6, 7]
@@ -71,7 +71,7 @@ if __name__ == "__main__":
         sys.exit(f"{FOLDER.name} exists, and is never rewritten.")
     warnings.simplefilter("ignore", sl.DataWarning)
     # So that every member is there, with weight enough to show a change in it.
-    calibration._SHARPNESS = 0
+    averaging._SELECTIVITY = 0
     for dimensions in 2, 3:
         sl.write(faces(dimensions, 2, 1), FOLDER / f"{dimensions}d_new.tps")
         new = sl.read(FOLDER / f"{dimensions}d_new.tps")

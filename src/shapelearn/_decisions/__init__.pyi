@@ -1,0 +1,15 @@
+from .priors import Priors as Priors
+from .priors import by_name as by_name
+from .priors import checked_priors as checked_priors
+from .record import HeldOut as HeldOut
+from .record import held_out_record as held_out_record
+from .tables import verdict_table as verdict_table
+from .tables import with_probabilities as with_probabilities
+from .verdicts import IDENTIFIED as IDENTIFIED
+from .verdicts import UNSURE as UNSURE
+from .verdicts import Decisions as Decisions
+from .verdicts import Rule as Rule
+from .verdicts import decide as decide
+from .verdicts import decide_groups as decide_groups
+from .verdicts import fit_rule as fit_rule
+from .verdicts import undecided as undecided

@@ -1,0 +1,138 @@
+"""Fitting on one fold and identifying what it holds out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from shapelearn._core import Array, InputError, as_landmarks, has_shape, missing_landmarks, warn, within
+from shapelearn._evaluation.candidates import Candidate, Details
+from shapelearn._evaluation.damage import uneven_damage
+from shapelearn._evaluation.design import ABSENT, Design, make_design, omissions, validatable_classes
+from shapelearn._evaluation.parallel import Workers
+from shapelearn._evaluation.plan import Fold, Plan, make_plan, tested_rows
+from shapelearn._models import checked_sizes, refuse_non_sizes
+from shapelearn._statistics import Sample, Split
+from shapelearn.preparation._internal import selected_landmarks
+
+UNCLASSIFIED = -1
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sampling:
+    """What is known of each specimen besides its landmarks and label, as `evaluate` describes it."""
+
+    groups: ArrayLike | None = None
+    sizes: ArrayLike | None = None
+    individuals: ArrayLike | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scheme:
+    """Which folds to use and where to run them, as `evaluate` describes it."""
+
+    cv: Any = 5
+    repeats: int | None = None
+    random_state: int | None = 0
+    n_jobs: int | None = None
+    scheduler: str | None = None
+
+
+class Outcome(NamedTuple):
+    """What one model said of one fold's test rows."""
+
+    codes: Array
+    probabilities: Array
+    rows: Array  # The usable ones among them, which `details` concern.
+    details: Details | None
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """The data and the rule for folds, as every task needs them.
+
+    A specimen that is not `usable` has no shape left. It trains nothing, and counts as an error.
+    """
+
+    X: Array
+    usable: Array
+    design: Design
+    sizes: Array | None
+    plan: Plan
+    workers: Workers
+    notes: list[str]  # On what is left out, and on damage.
+
+    def held_out(self, task: tuple[Candidate, Fold]) -> Outcome:
+        candidate, fold = task
+        train, test = self.split(fold)
+        return self.outcome(candidate, fold, self.X[train], self.X[test])
+
+    def outcome(self, candidate: Candidate, fold: Fold, known: Array, new: Array) -> Outcome:
+        """`known` and `new` stand for the rows that `split` gives."""
+        design, (train, test) = self.design, self.split(fold)
+        codes, probabilities = np.full(len(fold.test), UNCLASSIFIED), np.full(len(fold.test), np.nan)
+        if not test.size:
+            return Outcome(codes, probabilities, test, None)
+        sizes = self.sizes if candidate.takes_sizes else None
+        columns = {
+            "sizes": sizes,
+            "groups": design.units if design.grouped else None,
+            "individuals": design.individuals,
+        }
+        metadata = {name: values[train] for name, values in columns.items() if values is not None}
+        with within(rows=train):
+            judge = candidate.fitted(known, design.classes[design.codes[train]], metadata)
+        with within(rows=test):
+            answers = judge(new, None if sizes is None else sizes[test])
+        asked = self.usable[fold.test]
+        codes[asked], probabilities[asked] = (
+            pd.Index(design.classes).get_indexer(answers.labels),
+            answers.probabilities,
+        )
+        return Outcome(codes, probabilities, test, answers.details)
+
+    def split(self, fold: Fold) -> Split:
+        train = fold.train(self.design)
+        return train[self.usable[train]], fold.test[self.usable[fold.test]]
+
+    def sample(self, folds: Sequence[Fold], *, balanced: bool = True) -> Sample:
+        design, rows = self.design, tested_rows(folds)
+        return Sample(design.codes[rows], design.specimens[rows], design.units[rows], balanced)
+
+    def once(self) -> "Experiment":
+        """With one repeat of the folds."""
+        return replace(self, plan=replace(self.plan, repeats=1))
+
+    def ready(self, candidate: Candidate) -> Candidate:
+        return candidate.for_folds(self.plan.seed, len(self.design.labelled))
+
+
+def make_experiment(
+    candidate: Candidate, X: ArrayLike, y: ArrayLike, sampling: Sampling, scheme: Scheme
+) -> Experiment:
+    """Check the arguments, and warn of what is left out."""
+    landmarks = as_landmarks(X)
+    design = make_design(len(landmarks), y, sampling.groups, sampling.individuals)
+    plan = make_plan(
+        design, validatable_classes(design), scheme.cv, scheme.repeats, scheme.random_state, landmarks
+    )
+    sizes = None
+    if sampling.sizes is not None:
+        if not candidate.accepts_sizes:
+            raise InputError("sizes were given, but this classifier cannot take them when it predicts.")
+        sizes = checked_sizes(sampling.sizes, len(landmarks))
+        refuse_non_sizes(np.where(design.codes == ABSENT, 1, sizes))
+    absent = missing_landmarks(landmarks)[design.labelled][
+        :, selected_landmarks(candidate.steps, landmarks.shape[1])
+    ]
+    notes = [
+        *omissions(design, plan.scored),
+        *uneven_damage(absent, design.codes[design.labelled], design.classes),
+    ]
+    for note in notes:
+        warn(note)
+    workers = Workers(scheme.n_jobs, scheme.scheduler, landmarks.nbytes)
+    return Experiment(landmarks, has_shape(landmarks), design, sizes, plan, workers, notes)

@@ -1,1 +1,0 @@
-"""Metric learners and classifiers."""

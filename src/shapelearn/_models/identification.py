@@ -1,0 +1,138 @@
+"""Identifying new specimens, whole or damaged."""
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapelearn._core import (
+    MIN_LANDMARKS,
+    Array,
+    InputError,
+    as_landmarks,
+    check_landmarks,
+    counted,
+    has_shape,
+    track,
+    within,
+)
+from shapelearn._decisions import Decisions, decide, undecided
+from shapelearn._models.model import Model, Refit, refit
+from shapelearn._models.neighbours import Neighbours
+from shapelearn._models.sizes import checked_sizes, is_size
+from shapelearn._scoring import Evidence
+
+_REFITS_KEPT = 8
+
+
+class Identifications(NamedTuple):
+    """A row per specimen. One that could not be classified has NaN, −1 or 0, and a note that says why."""
+
+    decisions: Decisions
+    evidence: Evidence
+    nearest: Array  # (n, wanted) rows of the reference, nearest first.
+    nearest_distances: Array  # The Procrustes distance to the first of those.
+    landmarks_used: Array
+    notes: Array
+
+
+class Identifier:
+    """Applies a model to any number of batches, which share its refits."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._refit = lru_cache(_REFITS_KEPT)(lambda key: refit(model, np.frombuffer(key, dtype=bool)))
+
+    def __call__(self, X: ArrayLike, sizes: ArrayLike | None = None, *, nearest: int = 0) -> Identifications:
+        model, reference = self.model, self.model.reference
+        landmarks = as_landmarks(X, like=reference.coordinates.shape[1:])
+        measured, present = self._sizes(sizes, len(landmarks)), model.preparation.present(landmarks)
+        found = _unidentified(len(landmarks), len(reference.classes), min(nearest, len(reference.codes)))
+        found.notes[:] = _obstacles(landmarks, model.preparation.kept, present, measured)
+        rows = np.flatnonzero(found.notes == "")
+        if not rows.size:
+            return found
+        found.landmarks_used[rows] = present[rows].sum(axis=1)
+        found.notes[rows[~present[rows].all(axis=1)]] = (
+            f"judged without some of its {present.shape[1]} landmarks"
+        )
+        measured = None if measured is None else measured[rows]
+        with within(rows=rows):
+            usable = check_landmarks(landmarks[rows], allow_missing=True)
+            prepared = model.preparation.with_gaps(usable, measured)
+        for alike, has in _by_damage(prepared):
+            own = prepared[alike] if has.all() else np.ascontiguousarray(prepared[alike][:, has])
+            self._judge(found, rows[alike], own, None if measured is None else measured[alike], has)
+        return found
+
+    def refit(self, present: Array) -> Refit:
+        return self._refit(present.tobytes())
+
+    def _judge(self, found: Identifications, rows: Array, X: Array, sizes: Array | None, has: Array) -> None:
+        fitted = self.model if has.all() else self.refit(has)
+        evidence = fitted.scorer(X, sizes)
+        found.evidence.scores[rows], found.evidence.distances[rows] = evidence
+        found.decisions.put(rows, decide(evidence, fitted.rule))
+        if wanted := found.nearest.shape[1]:
+            neighbours = self._neighbours if has.all() else Neighbours(fitted.prepared, fitted.parts)
+            found.nearest[rows], found.nearest_distances[rows] = neighbours.of(X, wanted)
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self.model.prepared, self.model.parts)
+
+    def _sizes(self, sizes: ArrayLike | None, count: int) -> Array | None:
+        if self.model.reference.sizes is None:
+            if sizes is not None and self.model.settings.use_size:
+                raise InputError(
+                    "The model was fitted with centroid size, so it takes no `sizes` for new specimens."
+                )
+            return None
+        if sizes is None:
+            raise InputError(
+                "The model was fitted with measured sizes, so it needs `sizes` for new specimens. In "
+                "scikit-learn's cross-validation they reach `score` only with metadata routing enabled; "
+                "shapelearn.evaluate passes them by itself."
+            )
+        return checked_sizes(sizes, count)
+
+
+def _unidentified(count: int, n_classes: int, nearest: int) -> Identifications:
+    return Identifications(
+        undecided(count, n_classes),
+        Evidence(*np.full((2, count, n_classes), np.nan)),
+        np.full((count, nearest), -1),
+        np.full(count, np.nan),
+        np.zeros(count, dtype=int),
+        np.full(count, "", dtype=object),
+    )
+
+
+def _obstacles(X: Array, kept: Array, present: Array, measured: Array | None) -> Array:
+    """Why each specimen cannot be classified, or ""."""
+    notes = np.full(len(X), "", dtype=object)
+    if measured is not None:
+        notes[~is_size(measured)] = "not classified: its size is missing or not positive"
+    notes[~present.any(axis=1)] = f"not classified: none of its parts has {MIN_LANDMARKS} landmarks"
+    used = X[:, kept]
+    notes[~has_shape(used)] = "not classified: all its landmarks coincide"
+    counts = np.isfinite(used).all(axis=2).sum(axis=1)
+    for row in np.flatnonzero(counts < MIN_LANDMARKS):
+        notes[row] = f"not classified: it has {counted(counts[row], 'landmark')}, and needs {MIN_LANDMARKS}"
+    notes[np.isinf(X).any(axis=(1, 2))] = "not classified: it has infinite coordinates"
+    return notes
+
+
+def _by_damage(X: Array) -> Iterator[tuple[Array, Array]]:
+    """For each pattern of missing landmarks, its rows and the mask of the landmarks present."""
+    present = ~np.isnan(X[:, :, 0])
+    whole = present.all(axis=1)
+    if whole.any():
+        yield np.flatnonzero(whole), np.ones(X.shape[1], dtype=bool)
+    damaged = np.flatnonzero(~whole)
+    if damaged.size:
+        patterns, which = np.unique(present[damaged], axis=0, return_inverse=True)
+        for place in track(range(len(patterns)), len(patterns), "Refitting for damaged specimens"):
+            yield damaged[which.ravel() == place], patterns[place]

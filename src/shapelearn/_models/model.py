@@ -1,0 +1,164 @@
+"""A fitted model: preparation, scorer, held-out record and reference."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn import clone
+from sklearn.utils.validation import check_random_state
+
+from shapelearn._core import Array, InputError, Row, Source, refusal, require_memory, within
+from shapelearn._decisions import HeldOut, Priors, Rule, checked_priors, fit_rule, held_out_record
+from shapelearn._metrics import metric_matrix
+from shapelearn._models.reference import ReferenceSet
+from shapelearn._models.settings import Settings
+from shapelearn._models.sizes import refuse_constant_size
+from shapelearn._scoring import EXACT_LIMIT, Design, Scorer, Training, fit_scorer
+from shapelearn._statistics import spread_over_classes
+from shapelearn.preparation._internal import Preparation, checked_parts, fit_preparation, without_broken_parts
+
+_HELD_OUT = 5000  # Specimens that suffice to calibrate,
+_HELD_OUT_IN_REFIT = 600  # and to calibrate again for each pattern of damage.
+_WORKING_COPIES = 16
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model:
+    settings: Settings
+    seed: int  # Kept, so that a saved model refits for damaged specimens as this one does.
+    preparation: Preparation
+    scorer: Scorer
+    record: HeldOut | None  # Files of format 1 have none: see `held_out`.
+    rule: Rule
+    reference: ReferenceSet
+    prepared_reference: Array | None = None  # See `prepared`.
+
+    @cached_property
+    def prepared(self) -> Array:
+        """The reference specimens as the scorer saw them."""
+        if self.prepared_reference is not None:
+            return self.prepared_reference
+        return self.preparation.completed(self.reference.coordinates, self.reference.sizes)
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        """The record; where there is none, that of a new fit to the reference."""
+        return (
+            self.record or fit_model(replace(self.settings, random_state=self.seed), self.reference).held_out
+        )
+
+    @property
+    def parts(self) -> list[Array]:
+        """Each part's positions among the prepared landmarks. There is at least one."""
+        return self.preparation.parts or [np.arange(self.prepared.shape[1])]
+
+    @property
+    def approximated(self) -> bool:
+        return self.settings.approximates(len(self.reference.codes))
+
+    @property
+    def metric(self) -> Array | None:
+        """The learnt Q of a model with one part."""
+        factor, *others = self.scorer.metrics
+        return None if factor is None or others else metric_matrix(factor)
+
+    def with_priors(self, priors: Priors) -> "Model":
+        shares = checked_priors(priors, self.reference.classes, self.reference.codes)
+        rule = fit_rule(self.held_out, shares)
+        return replace(self, settings=replace(self.settings, priors=priors), rule=rule)
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    """A scorer and a rule for some of the prepared landmarks."""
+
+    scorer: Scorer
+    record: HeldOut
+    rule: Rule
+    prepared: Array  # The reference specimens on those landmarks.
+    parts: list[Array]  # Positions among those landmarks.
+
+
+def fit_model(settings: Settings, reference: ReferenceSet) -> Model:
+    X, labels, sizes = reference.coordinates, reference.labels, reference.sizes
+    require_memory(_WORKING_COPIES * X.nbytes, f"Training on {len(X):,} specimens", "Select fewer of them.")
+    priors = checked_priors(settings.priors, reference.classes, reference.codes)
+    given_parts = None if settings.parts is None else checked_parts(settings.parts, X.shape[1])
+    if settings.use_size:
+        refuse_constant_size(X, sizes, given_parts)
+    seed = fixed_seed(settings.random_state)
+    steps = settings.preparation or []
+    with within(rows=reference.rows):
+        preparation, prepared = fit_preparation(steps, X, labels, sizes, given_parts)
+        for row in np.flatnonzero(np.isnan(prepared[:, :, 0]).all(axis=1)):
+            raise refusal(Source("X"), Row(row), " has no part with the three landmarks that a shape needs.")
+    if settings.use_size:
+        refuse_constant_size(prepared, sizes, preparation.parts)
+    design = Design(
+        method=settings.method,
+        parts=preparation.parts or [np.arange(prepared.shape[1])],
+        use_size=bool(settings.use_size),
+        approximate=settings.approximates(len(X)),
+        seed=seed,
+    )
+    scorer, rows, evidence = fit_scorer(
+        Training(prepared, sizes, reference.codes, reference.individuals),
+        reference.groups,
+        design,
+        n_held_out=_HELD_OUT,
+        distances=settings.verdicts,
+        prepared_on=preparation.refitting(X, labels, sizes),
+    )
+    record = held_out_record(rows, evidence, reference.codes, reference.groups)
+    return Model(
+        settings=replace(settings, preparation=settings.preparation and [clone(step) for step in steps]),
+        seed=seed,
+        preparation=preparation,
+        scorer=scorer,
+        record=record,
+        rule=fit_rule(record, priors),
+        reference=reference,
+        prepared_reference=prepared if preparation.steps or preparation.parts else None,
+    )
+
+
+def refit(model: Model, present: Array) -> Refit:
+    """Fit again on a mask over the prepared landmarks, which leaves each part a shape or nothing."""
+    reference, preparation = model.reference, model.preparation
+    prepared = preparation.as_if_damaged(reference.coordinates, reference.sizes, present)
+    position = np.cumsum(present) - 1
+    parts = [position[part[present[part]]] for part in model.parts if present[part].any()]
+    prepared = without_broken_parts(prepared, parts)
+    rows = np.flatnonzero(~np.isnan(prepared[:, :, 0]).all(axis=1))
+    if len(np.unique(reference.codes[rows])) < len(reference.classes):
+        raise InputError("A whole reference class has no shape on the landmarks of a damaged specimen.")
+    rows = rows[spread_over_classes(reference.codes[rows], EXACT_LIMIT, model.seed)]
+    training = Training(prepared, reference.sizes, reference.codes, reference.individuals).take(rows)
+    groups = None if reference.groups is None else reference.groups[rows]
+    settings = model.settings
+    scorer, held, evidence = fit_scorer(
+        training,
+        groups,
+        Design(
+            method=settings.method,
+            parts=parts,
+            use_size=bool(settings.use_size),
+            approximate=False,
+            seed=model.seed,
+        ),
+        n_held_out=_HELD_OUT_IN_REFIT,
+        distances=settings.verdicts,
+        prepared_on=preparation.refitting(
+            reference.coordinates[rows], reference.labels[rows], training.sizes, present
+        ),
+    )
+    record = held_out_record(rows[held], evidence, reference.codes, reference.groups)
+    return Refit(scorer, record, fit_rule(record, model.rule.priors), prepared, parts)
+
+
+def fixed_seed(random_state: Any) -> int:
+    if isinstance(random_state, Integral) and int(random_state) >= 0:
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))

@@ -1,0 +1,38 @@
+"""What a model is asked to be."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from shapelearn._core import InputError, listed
+from shapelearn._decisions import Priors
+from shapelearn._scoring import EXACT_LIMIT, RECIPES
+
+Method: TypeAlias = Literal["ensemble", "paper", "procrustes", "lda"]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Settings:
+    """The arguments of `ShapeClassifier`, which describes them; and what only internal fits vary."""
+
+    use_size: bool = False
+    preparation: Sequence[Any] | None = None
+    method: str = "ensemble"
+    priors: Priors = None
+    approximate: bool | None = None
+    random_state: Any = 0
+    parts: Sequence[ArrayLike] | None = None
+
+    verdicts: bool = True  # Without, typicality is not fitted: labels and probabilities are the same.
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.method, str) or self.method not in RECIPES:
+            raise InputError(f"method must be one of {listed(RECIPES)}, not {self.method!r}.")
+        if self.use_size is not None and self.use_size not in (True, False):
+            meant = f" Did you mean method={self.use_size!r}?" if isinstance(self.use_size, str) else ""
+            raise InputError(f"use_size must be True or False, not {self.use_size!r:.80}.{meant}")
+
+    def approximates(self, n_specimens: int) -> bool:
+        return n_specimens > EXACT_LIMIT if self.approximate is None else bool(self.approximate)

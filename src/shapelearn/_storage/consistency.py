@@ -1,0 +1,191 @@
+"""Whether the parts of a loaded model fit together. What passes must not fail later."""
+
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from shapelearn._core import Array, check_landmarks, has_shape
+from shapelearn._decisions import checked_priors
+from shapelearn._models import Model, ProcrustesSVC, ReferenceSet, ShapeClassifier, model_of
+from shapelearn._scoring import computed
+from shapelearn._storage.codecs import require
+from shapelearn.preparation._internal import EachPart, checked_parts, checked_sliders
+
+_WORK_PER_NUMBER = (
+    20  # Numbers that scoring one specimen may make, for each in the file. Ours make about one.
+)
+
+
+@singledispatch
+def check_classifier(classifier: ShapeClassifier, n_numbers: int) -> None:
+    model = model_of(classifier)
+    reference = model.reference
+    _check_reference(reference)
+    shape = _check_preparation(model)
+    n_specimens, n_classes = len(reference.codes), len(reference.classes)
+    prepared = model.prepared_reference
+    require(
+        prepared is None or prepared.shape == (n_specimens, *shape),
+        "the prepared reference has another shape",
+    )
+    _check_scorer(model, shape, n_numbers)
+    checked_priors(model.settings.priors, reference.classes, reference.codes)
+    rule, record = model.rule, model.record
+    require(len(rule.priors) == len(rule.thresholds) == n_classes, "the rule is for other classes")
+    require(
+        len(rule.known_strangeness) and (np.diff(rule.known_strangeness) >= 0).all(),
+        "the rule is out of order",
+    )
+    if record is not None:
+        _require_length(
+            len(record.rows), "the held-out record", record.strangeness, record.own_distances, record.groups
+        )
+        require(
+            record.scores.shape == (len(record.rows), n_classes), "the held-out record is for other classes"
+        )
+        require(
+            np.array_equal(reference.codes[record.rows], record.codes),
+            "the held-out record is of other specimens",
+        )
+
+
+@check_classifier.register
+def _(classifier: ProcrustesSVC, n_numbers: int) -> None:
+    require(
+        len(classifier.machine_.counts) == len(classifier.classes_), "its classes do not match its arrays"
+    )
+    require(
+        np.isfinite(classifier.decision_function(classifier.specimens_[:1])).all(),
+        "its scores are not numbers",
+    )
+
+
+def _require_length(length: int, what: str, *columns: Any) -> None:
+    require(
+        all(column is None or len(column) == length for column in columns),
+        f"{what} has lists of unequal lengths",
+    )
+
+
+def _check_reference(reference: ReferenceSet) -> None:
+    known = reference.provenance
+    n_specimens, n_landmarks, _ = check_landmarks(
+        reference.coordinates, name="reference", allow_missing=True
+    ).shape
+    require(has_shape(reference.coordinates).all(), "a reference specimen has no shape")
+    codes = reference.codes, reference.groups, reference.individuals
+    _require_length(
+        n_specimens,
+        "the reference",
+        *codes,
+        reference.sizes,
+        reference.rows,
+        known.ids,
+        known.table,
+        known.scales,
+    )
+    require(
+        all(each is None or each.max() < n_specimens for each in codes), "a class or a group is out of range"
+    )
+    require(
+        np.array_equal(np.unique(reference.codes), np.arange(len(reference.classes))),
+        "a class has no specimens",
+    )
+    _require_length(n_landmarks, "the naming of landmarks", known.landmark_names)
+    links = known.wireframe
+    require(
+        links is None or (links.shape[1] == 2 and (links < n_landmarks).all()),
+        "the wireframe is out of range",
+    )
+    if known.curves is not None:
+        require(
+            known.fixed_landmarks is not None and known.fixed_landmarks <= n_landmarks,
+            "curves follow no landmarks",
+        )
+        require(
+            all(index < n_landmarks for curve in known.curves for index in curve), "a curve is out of range"
+        )
+    require(known.size_column is None or reference.sizes is not None, "a size column has no sizes")
+    if (validation := reference.validation) is not None:
+        require(len(validation.interval) == 2, "the validation's interval has not two ends")
+        _require_length(len(reference.classes), "the validation", validation.recall)
+
+
+def _check_preparation(model: Model) -> tuple[int, int]:
+    """Gives the shape of a prepared specimen. No step is run, since some cost the square of the landmarks."""
+    preparation, (_, n_landmarks, dimensions) = model.preparation, model.reference.coordinates.shape
+    require(preparation.n_landmarks == n_landmarks, "the preparation is for other landmarks")
+    for parts in model.settings.parts, preparation.given_parts:
+        if parts is not None:
+            checked_parts(parts, n_landmarks)
+    shape = n_landmarks, dimensions
+    for step in preparation.steps:
+        if isinstance(step, EachPart):
+            checked_parts(step.positions, shape[0])
+            for part, own in zip(step.positions, step.steps, strict=True):
+                require(
+                    _after(own, (len(part), dimensions), model)[0] == len(part),
+                    "a part changes its landmarks",
+                )
+        else:
+            shape = _after(step, shape, model)
+    if preparation.parts is not None:
+        checked_parts(preparation.parts, shape[0])
+        _require_length(len(preparation.parts), "the list of parts", model.reference.provenance.part_names)
+    return shape
+
+
+def _after(step: Any, shape: tuple[int, int], model: Model) -> tuple[int, int]:
+    check_is_fitted(step)
+    n_landmarks, dimensions = shape
+    expected = {
+        "mean_": shape,
+        "slope_": shape,
+        "partners_": (n_landmarks,),
+        "noise_": (n_landmarks, 1),
+        "metric_": (n_landmarks, n_landmarks),
+    }
+    fitted = {name: value for name, value in vars(step).items() if value is not None}
+    fits = fitted.get("input_shape_", shape) == shape and all(
+        fitted[name].shape == expected[name] for name in expected.keys() & fitted.keys()
+    )
+    require(fits, f"the step {type(step).__name__} is for other landmarks")
+    require(
+        all((fitted[name] < n_landmarks).all() for name in {"landmarks_", "partners_"} & fitted.keys()),
+        "a step's landmark is out of range",
+    )
+    require(not fitted.get("measured_") or model.reference.sizes is not None, "allometry has no sizes")
+    if "components_" in fitted:
+        require(
+            fitted["components_"].shape[1] == n_landmarks * dimensions, "an estimate is for other landmarks"
+        )
+    if "sliders_" in fitted:
+        checked_sliders(None, fitted["sliders_"], n_landmarks)
+        require(step.criterion in ("bending", "procrustes"), "sliding has no such criterion")
+    return (len(fitted["landmarks_"]), dimensions) if "landmarks_" in fitted else shape
+
+
+def _check_scorer(model: Model, shape: tuple[int, int], n_numbers: int) -> None:
+    scorer, n_parts = model.scorer, len(model.preparation.parts or [None])
+    X: Array = np.random.default_rng(0).normal(size=(1, *shape))
+    sizes = None if model.reference.sizes is None else model.reference.sizes[:1]
+    outputs, budget = {scorer.scores, scorer.distances, *scorer.part_scores}, _WORK_PER_NUMBER * n_numbers
+    for node, value in computed(scorer.nodes, X, sizes):
+        budget -= value.size
+        require(budget >= 0, "its operations make far more numbers than it holds")
+        if node in outputs:
+            require(value.shape == (1, len(model.reference.classes)), "its classes do not match its arrays")
+            require(np.isfinite(value).all(), "its scores are not numbers")
+            outputs.remove(node)
+    require(not outputs, "its scores come from no operation")
+    require(
+        len(scorer.metrics) == n_parts and len(scorer.part_scores) in (0, n_parts),
+        "the scorer has other parts",
+    )
+    for factor, part in zip(scorer.metrics, model.preparation.parts or [np.arange(shape[0])], strict=True):
+        require(
+            factor is None or factor.basis.shape == (len(part), len(factor.gains)),
+            "a metric is for other landmarks",
+        )

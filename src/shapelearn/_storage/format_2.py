@@ -1,0 +1,185 @@
+"""Format 2, which docs/model-file.md describes. The keys here are the format; attributes may be renamed.
+
+Once a version is released, changing a key or its meaning needs a new version and a reader for the old one.
+"""
+
+from dataclasses import replace
+from typing import Any, get_args
+
+from shapelearn._core import ScaleStatus
+from shapelearn._decisions import HeldOut, Rule, by_name
+from shapelearn._models import (
+    Model,
+    ProcrustesSVC,
+    Provenance,
+    ReferenceSet,
+    Settings,
+    ShapeClassifier,
+    Validation,
+    classifier_for,
+    model_of,
+)
+from shapelearn._scoring import RECIPES
+from shapelearn._storage.codecs import (
+    ARGUMENT,
+    BOOLEAN,
+    CLASSES,
+    SHARE,
+    TABLE,
+    TEXT,
+    TEXTS,
+    Codec,
+    choice,
+    converted,
+    indices,
+    integer,
+    list_of,
+    maybe_complex,
+    number,
+    optional,
+    reals,
+    record,
+    tagged,
+)
+from shapelearn._storage.operations import MACHINE, SCORER
+from shapelearn._storage.transformers import STEP, TRANSFORMER
+from shapelearn.kernels._internal import Kind, ShapeKernel
+from shapelearn.preparation._internal import Preparation
+
+_SETTINGS = record(
+    Settings,
+    method=choice(*RECIPES),
+    use_size=BOOLEAN,
+    preparation=optional(list_of(TRANSFORMER)),
+    priors=ARGUMENT,
+    approximate=optional(BOOLEAN),
+    random_state=optional(integer()),
+    parts=ARGUMENT,
+)
+_PREPARATION = record(
+    Preparation,
+    landmarks=("n_landmarks", integer(3)),
+    parts=("given_parts", optional(list_of(indices(1)))),
+    steps=list_of(STEP),
+)
+_RULE = record(
+    Rule,
+    priors=reals(1, 1e-300, 1),
+    power=number(1e-6, 1e6),
+    thresholds=reals(1, 0, 1),
+    coverage=SHARE,
+    clear_odds=number(1),
+    known_strangeness=reals(1, 0),
+    unknown_below=SHARE,
+    group_correlation=SHARE,
+)
+_HELD_OUT = record(
+    HeldOut,
+    rows=indices(1),
+    scores=reals(2),
+    strangeness=reals(1, 0),
+    own_distances=reals(1, 0),
+    classes=("codes", indices(1)),
+    groups=optional(indices(1)),
+)
+_PROVENANCE = record(
+    Provenance,
+    ids=optional(TEXTS),
+    table=optional(TABLE),
+    landmark_names=optional(TEXTS),
+    part_names=optional(TEXTS),
+    wireframe=optional(indices(2)),
+    scale=choice(*get_args(ScaleStatus)),
+    scales=optional(reals(1, gaps=True)),
+    y_axis=optional(choice("up", "down")),
+    label_column=optional(TEXT),
+    group_column=optional(TEXT),
+    size_column=optional(TEXT),
+    curves=optional(list_of(list_of(integer()))),
+    fixed_landmarks=optional(integer()),
+)
+_VALIDATION = record(
+    Validation,
+    balanced_accuracy=SHARE,
+    interval=list_of(SHARE, tuple),
+    chance=SHARE,
+    scheme=TEXT,
+    specimens=("n_specimens", integer()),
+    recall=reals(1, 0, 1, gaps=True),
+    warnings=TEXTS,
+)
+_REFERENCE = record(
+    ReferenceSet,
+    classes=CLASSES,
+    coordinates=reals(3, gaps=True),
+    specimen_classes=("codes", indices(1)),
+    groups=optional(indices(1)),
+    individuals=optional(indices(1)),
+    sizes=optional(reals(1, 1e-300)),
+    rows=optional(indices(1)),
+    provenance=_PROVENANCE,
+    validation=optional(_VALIDATION),
+)
+MODEL = record(
+    Model,
+    settings=_SETTINGS,
+    seed=integer(),
+    preparation=_PREPARATION,
+    scorer=SCORER,
+    rule=_RULE,
+    held_out=("record", optional(_HELD_OUT)),
+    reference=_REFERENCE,
+    prepared_reference=optional(reals(3, gaps=True)),
+)
+
+
+def _savable(classifier: ShapeClassifier) -> Model:
+    model = model_of(classifier)
+    # A generator has moved on, so the seed that it gave stands for it.
+    seed = None if model.settings.random_state is None else model.seed
+    settings = replace(
+        model.settings, random_state=seed, priors=by_name(model.settings.priors, model.reference.classes)
+    )
+    prepared = model.prepared if model.preparation.steps or model.preparation.parts else None
+    return replace(model, settings=settings, prepared_reference=prepared)
+
+
+def support_vector_classifier(
+    classes_: Any, kernel_: Any, machine_: Any, specimens_: Any, **arguments: Any
+) -> Any:
+    classifier = ProcrustesSVC(**arguments)
+    classifier.classes_, classifier.kernel_ = classes_, kernel_
+    classifier.machine_, classifier.specimens_ = machine_, specimens_
+    return classifier
+
+
+_METRIC_OR_LEARNER = Codec(
+    lambda metric: (TRANSFORMER if hasattr(metric, "fit") else ARGUMENT).write(metric),
+    lambda given: (TRANSFORMER if isinstance(given, dict) and "step" in given else ARGUMENT).read(given),
+)
+_SHAPE_KERNEL = record(
+    ShapeKernel,
+    kind=choice(*get_args(Kind)),
+    metric=optional(maybe_complex(2)),
+    gamma=optional(number(0)),
+    degree=integer(1),
+    beta=number(0, 2),
+    pole=optional(reals(2)),
+)
+_SVC = record(
+    support_vector_classifier,
+    metric=_METRIC_OR_LEARNER,
+    **dict.fromkeys(["kernel", "C", "gamma", "relative_gamma", "degree", "beta"], ARGUMENT),
+    classes=("classes_", CLASSES),
+    fitted_kernel=("kernel_", _SHAPE_KERNEL),
+    machine=("machine_", MACHINE),
+    support_specimens=("specimens_", reals(3)),
+)
+
+CLASSIFIER = tagged(
+    "kind",
+    {
+        "shape classifier": (ShapeClassifier, converted(MODEL, _savable, classifier_for)),
+        "support vector classifier": (ProcrustesSVC, _SVC),
+    },
+)

@@ -1,0 +1,84 @@
+"""The table that `predict` gives, for specimens and for groups."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shapelearn._core import Array, as_text, counted, listed, warn
+from shapelearn._decisions import (
+    IDENTIFIED,
+    UNSURE,
+    Decisions,
+    decide_groups,
+    verdict_table,
+    with_probabilities,
+)
+from shapelearn._models import Identifications, Model
+
+SEPARATOR = "; "
+
+
+def specimen_table(model: Model, ids: list[str], found: Identifications, known: Array | None) -> pd.DataFrame:
+    names = np.array(model.reference.ids, dtype=object)[found.nearest].tolist()
+    nearest = [
+        SEPARATOR.join(row) if judged else ""
+        for row, judged in zip(names, found.decisions.judged, strict=True)
+    ]
+    details = {"nearest": nearest, "landmarks_used": found.landmarks_used, "note": found.notes}
+    return _table(model, ids, found.decisions, details, known)
+
+
+def group_table(
+    model: Model, column: str, groups: Array, members: Decisions, known: Array | None
+) -> pd.DataFrame:
+    codes, names = pd.factorize(groups)
+    # How alike a group's specimens are was measured only for the kind of group that training had.
+    same_kind = (model.reference.provenance.group_column or "").casefold() == column.casefold()
+    pooled, against = decide_groups(
+        members, codes, model.rule if same_kind else replace(model.rule, group_correlation=1.0)
+    )
+    counts, totals = np.bincount(codes, members.judged).astype(int), np.bincount(codes)
+    notes = np.full(len(names), "", dtype=object)
+    for row in np.flatnonzero(counts < totals):
+        notes[row] = f"{totals[row] - counts[row]} of {counted(totals[row], 'specimen')} not classified"
+    for row in np.flatnonzero(2 * against >= np.maximum(counts, 1)):
+        remark = f"{against[row]} of {counts[row]} specimens rule this class out: the group may be mixed"
+        notes[row] = with_remark(notes[row], remark)
+        if pooled.verdicts[row] == IDENTIFIED:
+            pooled.verdicts[row] = UNSURE
+    labels = None if known is None else _groups_labels(known, codes, names)
+    return _table(model, names, pooled, {"specimens": counts, "note": notes}, labels)
+
+
+def with_remark(note: str, remark: str) -> str:
+    return f"{note}{SEPARATOR}{remark}" if note else remark
+
+
+def scored(table: pd.DataFrame, known: Array | None) -> pd.DataFrame:
+    if known is None:
+        return table
+    correct = pd.array(np.array([*map(as_text, table["label"])], dtype=object) == known, dtype="boolean")
+    correct[known == ""] = pd.NA
+    return table.assign(known_label=known, correct=correct)
+
+
+def _table(
+    model: Model, ids: Any, decisions: Decisions, details: dict[str, Any], known: Array | None
+) -> pd.DataFrame:
+    classes = model.reference.classes
+    table = verdict_table(decisions, classes)
+    table["label"] = table["label"].where(table["label"].notna(), "")
+    table["plausible"] = [SEPARATOR.join(map(str, names)) for names in table["plausible"]]
+    table.insert(0, "id", ids)
+    return with_probabilities(scored(table.assign(**details), known), decisions, classes)
+
+
+def _groups_labels(known: Array, codes: Array, names: Array) -> Array:
+    labels = pd.Series(known, dtype=object).where(known != "").groupby(codes)
+    mixed = labels.nunique().to_numpy() > 1
+    if mixed.any():
+        warn(f"Groups with several known labels are not scored: {listed(names[mixed])}.")
+    first = labels.first()
+    return np.where(mixed | first.isna(), "", first.to_numpy(object))

@@ -1,0 +1,166 @@
+"""The two kinds of saved classifier behind one interface, for the jobs that apply them to files."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from shapelearn._core import (
+    Array,
+    InputError,
+    PathLike,
+    Specimens,
+    check_landmarks,
+    counted,
+    has_shape,
+    named,
+    option,
+    text_column,
+    warn,
+    written_whole,
+)
+from shapelearn._decisions import Decisions
+from shapelearn._models import Model, ProcrustesSVC, Provenance, ShapeClassifier, classifier_for, model_of
+from shapelearn._workflow import columns
+from shapelearn._workflow.judging import OWN, Judge
+from shapelearn._workflow.matching import ExpectedInput
+from shapelearn._workflow.prediction_tables import group_table, scored, specimen_table
+from shapelearn.preparation import EstimateMissing, Reference
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The keywords of `predict`, which describes them."""
+
+    label: str | None = None
+    group: str | None = None
+    size_column: str | None = None
+    report: PathLike | None = None
+
+    def known_labels(self, specimens: Specimens) -> Array | None:
+        return None if self.label is None else text_column(specimens, self.label)
+
+
+class Verdicts:
+    """A `ShapeClassifier`'s model."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, reference = model, model.reference
+        self.classes = reference.classes
+        self.expected = ExpectedInput(
+            reference.coordinates.shape[1:], model.preparation.kept, reference.provenance
+        )
+
+    @property
+    def metric(self) -> Array | None:
+        return self.model.metric
+
+    def tables(self, batches: Iterable[Specimens], request: Request) -> Iterator[pd.DataFrame]:
+        if request.report is None:
+            yield from self._tables(batches, request)
+            return
+        from shapelearn._report import prediction_report  # Matplotlib is slow to load.
+
+        (specimens,) = batches
+        (table,) = self._tables([specimens], request)
+        groups = columns.group_column(specimens, request.group)
+        page = prediction_report(classifier_for(self.model), specimens, table, groups=groups)
+        with written_whole(request.report) as scratch:
+            scratch.write_text(page, encoding="utf-8", errors="replace")
+        yield table
+
+    def _tables(self, batches: Iterable[Specimens], request: Request) -> Iterator[pd.DataFrame]:
+        judge, members = Judge(self.model, request.size_column), []
+        for batch in batches:
+            groups, known = columns.group_column(batch, request.group), request.known_labels(batch)
+            found = judge(batch)
+            if groups is None:
+                yield specimen_table(self.model, batch.ids, found, known)
+            else:
+                members.append(
+                    (groups, np.full(len(batch), "") if known is None else known, *found.decisions)
+                )
+        judge.warn()
+        if request.group is not None:
+            groups, known, *decisions = (np.concatenate(column) for column in zip(*members, strict=True))
+            known = None if request.label is None else known
+            yield group_table(self.model, request.group, groups, Decisions(*decisions), known)
+
+    def prepared(self, specimens: Specimens) -> Array:
+        """Complete specimens, as the classifier sees them."""
+        column = self.model.reference.provenance.size_column
+        sizes = (
+            None
+            if column is None or not self.model.preparation.uses_measured_size
+            else columns.reference_sizes(specimens, column)
+        )
+        with named(specimens.ids, specimens.source):
+            X = self.model.preparation.with_gaps(
+                check_landmarks(specimens.coordinates, allow_missing=True), sizes
+            )
+            if np.isnan(X).any():
+                warn(
+                    f"{specimens.source}: missing landmarks were estimated by thin-plate spline from the "
+                    "model's reference."
+                )
+                X = EstimateMissing().fit(self.model.prepared).transform(X)
+        return X
+
+
+class LabelsOnly:
+    """A `ProcrustesSVC`."""
+
+    def __init__(self, classifier: ProcrustesSVC) -> None:
+        self.classifier, self.classes, self.metric = classifier, classifier.classes_, classifier.metric_
+        shape = classifier.specimens_.shape[1:]
+        self.expected = ExpectedInput(shape, np.arange(shape[0]), Provenance())
+
+    def tables(self, batches: Iterable[Specimens], request: Request) -> Iterator[pd.DataFrame]:
+        for name, value in vars(request).items():
+            if name != "label" and value is not None:
+                raise InputError(
+                    f"{option(name)} needs the probabilities of a ShapeClassifier; this is a ProcrustesSVC."
+                )
+        return (scored(self._table(batch), request.known_labels(batch)) for batch in batches)
+
+    def prepared(self, specimens: Specimens) -> Array:
+        return check_landmarks(specimens.coordinates, name=specimens.source, ids=specimens.ids)
+
+    def _table(self, specimens: Specimens) -> pd.DataFrame:
+        X = specimens.coordinates
+        whole = np.isfinite(X).all(axis=(1, 2)) & has_shape(X)
+        labels = np.full(len(X), "", dtype=object)
+        if whole.any():
+            with named(specimens[whole].ids, specimens.source):
+                labels[whole] = self.classifier.predict(X[whole])
+        if own := int((Reference(self.classifier.specimens_).find(X) >= 0).sum()):
+            warn(f"{specimens.source}: at least {own:,} of {counted(len(X), 'specimen')} {OWN}.")
+        notes = (
+            "a ProcrustesSVC gives no probabilities",
+            "not classified: a ProcrustesSVC needs a complete shape",
+        )
+        return pd.DataFrame(
+            {
+                "id": specimens.ids,
+                "label": labels,
+                "probability": np.nan,
+                "typicality": np.nan,
+                "verdict": np.where(whole, "unsure", "unknown"),
+                "note": np.where(whole, *notes),
+            }
+        )
+
+
+Predictor: TypeAlias = Verdicts | LabelsOnly
+
+
+def predictor_for(classifier: Any) -> Predictor:
+    if isinstance(classifier, ProcrustesSVC):
+        check_is_fitted(classifier)
+        return LabelsOnly(classifier)
+    if not isinstance(classifier, ShapeClassifier):
+        raise InputError(f"Expected a fitted ShapeClassifier or ProcrustesSVC, not {classifier!r:.80}.")
+    return Verdicts(model_of(classifier))

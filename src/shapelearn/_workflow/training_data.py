@@ -1,0 +1,118 @@
+"""From a table's columns and the user's choices to checked reference specimens."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from shapelearn._core import (
+    Array,
+    InputError,
+    Specimens,
+    counted,
+    landmark_indices,
+    listed,
+    named,
+    option,
+    scale_status,
+    text_column,
+    warn,
+)
+from shapelearn._evaluation import Sampling
+from shapelearn._models import Provenance, ReferenceSet, reference_set, refuse_constant_size, size_is_constant
+from shapelearn._workflow import columns
+from shapelearn._workflow.findings import check_reference
+from shapelearn._workflow.protocol import Protocol, prepare
+from shapelearn._workflow.scales import check_reference_scale, with_scales_applied
+
+
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    """The keywords of `train` that say what the columns and sizes are for; it describes them."""
+
+    label: str
+    group: str | None = None
+    individual: str | None = None
+    size: bool = False
+    size_column: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.size and self.size_column is not None:
+            raise InputError(
+                f"Give either {option('size', True)}, for centroid size, or "
+                f"{option('size_column')}, not both."
+            )
+
+    @property
+    def uses_size(self) -> bool:
+        return bool(self.size) or self.size_column is not None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrainingData:
+    specimens: Specimens  # Those that are used.
+    roles: Roles
+    reference: ReferenceSet
+    sampling: Sampling  # With groups and individuals by name.
+    steps: list[Any]  # Not yet fitted.
+    parts: list[Array] | None
+    preparation: list[str]  # What the steps do, in sentences.
+    has_size: bool  # Whether size varies and can be trusted, used or not.
+    n_unlabelled: int
+
+
+def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wireframe: Any) -> TrainingData:
+    if not isinstance(specimens, Specimens):
+        raise InputError(f"Expected Specimens, as `read` returns, not a {type(specimens).__name__}.")
+    labelled = _labelled(specimens, roles.label)
+    prepared = prepare(labelled, protocol, roles.label, measured_size=roles.size_column)
+    used = with_scales_applied(prepared.specimens)
+    X, y = used.coordinates, text_column(used, roles.label).astype(str)
+    if wireframe is not None:
+        used = replace(used, wireframe=landmark_indices(wireframe, X.shape[1], "wireframe", columns=2))
+    groups = columns.group_column(used, roles.group)
+    individuals = columns.individual_column(used, roles.individual, y)
+    sizes = None if roles.size_column is None else columns.reference_sizes(used, roles.size_column)
+    with named(used.ids, used.source):
+        if sizes is None and (roles.size or protocol.remove_allometry):
+            check_reference_scale(used)
+            refuse_constant_size(X, None)
+        reference = reference_set(X, y, groups, sizes, individuals)
+    check_reference(used, roles.label, prepared.kept, protocol.reflect, [groups, individuals])
+    provenance = Provenance(
+        ids=used.ids,
+        table=used.table,
+        landmark_names=used.landmark_names,
+        wireframe=used.wireframe,
+        scale=scale_status(used),
+        scales=used.scales,
+        y_axis=used.y_axis,
+        label_column=roles.label,
+        group_column=roles.group or roles.individual,
+        size_column=roles.size_column,
+        curves=prepared.traced,
+        fixed_landmarks=specimens.coordinates.shape[1],
+    )
+    trusted = roles.uses_size or scale_status(used) in ("scaled", "unstated")
+    return TrainingData(
+        specimens=used,
+        roles=roles,
+        reference=replace(reference, provenance=provenance),
+        sampling=Sampling(groups=groups, sizes=sizes, individuals=individuals),
+        steps=prepared.steps,
+        parts=None,
+        preparation=prepared.sentences,
+        has_size=trusted and not size_is_constant(X, sizes),
+        n_unlabelled=len(specimens) - len(labelled),
+    )
+
+
+def _labelled(specimens: Specimens, label: str) -> Specimens:
+    known = np.asarray(text_column(specimens, label) != "")
+    if not known.any():
+        raise InputError(f"{specimens.source}: no specimen has a label in the column {label!r}.")
+    if known.all():
+        return specimens
+    ids = specimens[~known].ids
+    warn(f"{specimens.source}: left out {counted(len(ids), 'specimen')} without a label: {listed(ids, 5)}.")
+    return specimens[known]

@@ -1,0 +1,237 @@
+"""A model's preparation: fitted steps, and the one map between the user's landmarks and the prepared ones."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn import clone
+
+from shapelearn._core import (
+    MIN_LANDMARKS,
+    Array,
+    InputError,
+    check_landmarks,
+    counted,
+    has_shape,
+    landmark_indices,
+    message_of,
+    refusal,
+    within,
+)
+from shapelearn.preparation._allometry import RemoveAllometry
+from shapelearn.preparation._handedness import MatchHandedness
+from shapelearn.preparation._missing import EstimateMissing
+from shapelearn.preparation._parts import EachPart, fit_each_part, without_broken_parts
+from shapelearn.preparation._selection import SelectLandmarks
+from shapelearn.preparation._step import fitted_to, transformed_by
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """From specimens as given to prepared ones, in which each part is complete or wholly NaN."""
+
+    steps: list[Any]
+    n_landmarks: int  # As given.
+    given_parts: list[Array] | None = None  # Each part's landmarks as given, if there are several.
+
+    @cached_property
+    def kept(self) -> Array:
+        """Each prepared landmark's index among those given."""
+        kept = np.arange(self.n_landmarks)
+        for step in self.steps:
+            kept = kept[getattr(step, "landmarks_", slice(None))]
+        return kept
+
+    @cached_property
+    def parts(self) -> list[Array] | None:
+        """Each part's positions among the prepared landmarks, if there are several."""
+        return self.given_parts and [np.flatnonzero(np.isin(self.kept, part)) for part in self.given_parts]
+
+    @property
+    def reflects(self) -> bool:
+        return any(_is(step, MatchHandedness) for step in self.steps)
+
+    @property
+    def given_in_parts(self) -> list[Array]:
+        """The landmarks that are used, by their given indices, for each part. There is at least one."""
+        return [self.kept[part] for part in self.parts] if self.parts else [self.kept]
+
+    @property
+    def uses_centroid_size(self) -> bool:
+        return any(not step.measured_ for step in self._allometry)
+
+    @property
+    def uses_measured_size(self) -> bool:
+        return any(step.measured_ for step in self._allometry)
+
+    @property
+    def _allometry(self) -> list[RemoveAllometry]:
+        return [each for step in self.steps for each in _inner(step) if isinstance(each, RemoveAllometry)]
+
+    def without_allometry(self) -> "Preparation":
+        return self._of([step for step in self.steps if not _is(step, RemoveAllometry)])
+
+    def present(self, X: Array) -> Array:
+        """Which of the prepared landmarks each specimen really has, in parts that have a shape."""
+        kept = X[:, self.kept]
+        return np.asarray(
+            np.isfinite(without_broken_parts(kept, self.parts) if self.parts else kept).all(axis=2)
+        )
+
+    def completed(self, X: Array, sizes: Array | None = None) -> Array:
+        """The prepared specimens, with estimates wherever a step makes them."""
+        prepared = _through(self.steps, X, sizes)
+        return without_broken_parts(prepared, self.parts) if self.parts else prepared
+
+    def with_gaps(self, X: Array, sizes: Array | None = None) -> Array:
+        """The prepared specimens, with NaN again wherever a landmark was only estimated."""
+        prepared, present = self.completed(X, sizes), self.present(X)
+        if present.all():
+            return prepared
+        if prepared.shape[1] != present.shape[1]:
+            raise InputError("A preparation step changes the landmarks, so damaged specimens cannot be used.")
+        return np.where(present[:, :, None], prepared, np.nan)
+
+    def as_if_damaged(self, X: Array, sizes: Array | None, present: Array) -> Array:
+        """The landmarks `present`, a mask over the prepared ones, of specimens that had lost the others."""
+        return np.ascontiguousarray(self._having_lost(X, sizes, self.kept[~present])[:, present])
+
+    def refitting(
+        self, X: Array, y: Array, sizes: Array | None, present: Array | None = None
+    ) -> Callable[[Array], Array] | None:
+        """For inner folds: X, whole or as if damaged, as prepared by the labels of some rows alone.
+
+        None if no step learns from labels. The steps before the first that does are not fitted again.
+        """
+        first = next((at for at, step in enumerate(self.steps) if _learns_from_labels(step)), None)
+        if first is None:
+            return None
+        fixed = self._of(self.steps[:first])
+        whole = fixed.completed(X, sizes)
+        seen = whole if present is None else fixed._having_lost(X, sizes, self.kept[~present])
+
+        def prepared_on(rows: Array) -> Array:
+            known, own_sizes, steps = whole[rows], None if sizes is None else sizes[rows], []
+            with warnings.catch_warnings(action="ignore"), within(rows=rows):  # The whole fit has warned.
+                for step in self.steps[first:]:
+                    step, known = _refitted(step, known, y[rows], own_sizes)
+                    steps.append(step)
+            prepared = _through(steps, seen, sizes)
+            return prepared if present is None else np.ascontiguousarray(prepared[:, present])
+
+        return prepared_on
+
+    def _having_lost(self, X: Array, sizes: Array | None, lost: Array) -> Array:
+        estimating = next((at for at, step in enumerate(self.steps) if _is(step, EstimateMissing)), None)
+        if estimating is None or estimating == len(self.steps) - 1:
+            return self.completed(X, sizes)
+        before = self._of(self.steps[: estimating + 1])
+        X = before.completed(X, sizes).copy()
+        X[:, np.isin(before.kept, lost)] = np.nan
+        return _through(self.steps[estimating:], X, sizes)
+
+    def _of(self, steps: list[Any]) -> "Preparation":
+        return Preparation(steps, self.n_landmarks, self.given_parts)
+
+
+def fit_preparation(
+    steps: Sequence[Any],
+    X: Array,
+    y: Array | None,
+    sizes: Array | None = None,
+    parts: list[Array] | None = None,
+) -> tuple[Preparation, Array]:
+    """Fit copies of the steps, whose landmark numbers refer to all parts together. Also gives X prepared."""
+    preparation = Preparation([], X.shape[1], parts if parts and len(parts) > 1 else None)
+
+    def add(step: Any) -> None:
+        nonlocal preparation, X
+        with within(landmarks=preparation.kept if len(preparation.kept) == X.shape[1] else None):
+            if preparation.parts is None or isinstance(step, SelectLandmarks):
+                fitted, X = fitted_to(clone(step), X, y, sizes)
+            else:
+                fitted = fit_each_part(step, preparation.parts, X, y, sizes)
+                X = fitted.transform(X, sizes)
+        preparation = preparation._of([*preparation.steps, fitted])
+        _refuse_emptied_parts(preparation, X)
+
+    _refuse_emptied_parts(preparation, X)
+    for step in steps:
+        estimated = any(_is(each, EstimateMissing) for each in preparation.steps)
+        if not getattr(step, "_accepts_missing", False) and not estimated:
+            _complete(X, preparation)
+            add(EstimateMissing())  # The step needs whole specimens, and a new one may be damaged.
+        add(step)
+    if parts and not (used := np.isin(preparation.kept, np.concatenate(parts))).all():
+        add(SelectLandmarks(np.flatnonzero(used)))
+    return preparation, _complete(X, preparation)
+
+
+def selected_landmarks(steps: Sequence[Any], landmarks: int) -> Array:
+    """The input's indices of the landmarks that unfitted steps are told to use."""
+    kept = np.arange(landmarks)
+    for step in steps:
+        if isinstance(step, SelectLandmarks) and step.landmarks is not None:
+            kept = kept[landmark_indices(step.landmarks, len(kept), "landmarks")]
+    return kept
+
+
+def _refuse_emptied_parts(preparation: Preparation, X: Array) -> None:
+    for number, part in enumerate(preparation.parts or [], 1):
+        if len(part) < MIN_LANDMARKS:
+            raise InputError(
+                f"Only {counted(len(part), 'landmark')} of part {number} would be used; it needs three."
+            )
+        if not has_shape(X[:, part]).any():
+            raise InputError(f"No specimen has the three landmarks of part {number} that a shape needs.")
+
+
+def _complete(X: Array, preparation: Preparation) -> Array:
+    try:
+        if preparation.parts is None:
+            return check_landmarks(X)
+        X = without_broken_parts(X, preparation.parts)
+        for part in preparation.parts:
+            rows = np.flatnonzero(has_shape(X[:, part]))
+            with within(rows=rows, landmarks=preparation.kept[part]):
+                check_landmarks(X[np.ix_(rows, part)])
+        return X
+    except InputError as error:
+        if not np.isnan(X).any():
+            raise
+        raise refusal(message_of(error), " Add preparation.EstimateMissing() to estimate them.") from error
+
+
+def _through(steps: Sequence[Any], X: Array, sizes: Array | None) -> Array:
+    for step in steps:
+        X = transformed_by(step, X, sizes)
+    return X
+
+
+def _refitted(step: Any, X: Array, y: Array, sizes: Array | None) -> tuple[Any, Array]:
+    if not isinstance(step, EachPart):
+        return fitted_to(clone(step), X, y, sizes)
+    steps = []
+    for part, own in zip(step.positions, step.steps, strict=True):
+        rows = np.flatnonzero(has_shape(X[:, part]))
+        steps.append(
+            fitted_to(clone(own), X[np.ix_(rows, part)], y[rows], None if sizes is None else sizes[rows])[0]
+        )
+    fitted = EachPart(step.positions, steps)
+    return fitted, fitted.transform(X, sizes)
+
+
+def _inner(step: Any) -> list[Any]:
+    return step.steps if isinstance(step, EachPart) else [step]
+
+
+def _is(step: Any, kind: type) -> bool:
+    return any(isinstance(each, kind) for each in _inner(step))
+
+
+def _learns_from_labels(step: Any) -> bool:
+    """A step that does not say is taken to."""
+    return any(getattr(each, "_uses_labels", True) for each in _inner(step))

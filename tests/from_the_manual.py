@@ -1,0 +1,197 @@
+"""Evaluates a model file as docs/model-file.md describes it. It imports nothing of shapelearn."""
+
+import io
+import json
+import zipfile
+from itertools import combinations
+
+import numpy as np
+
+norm = np.linalg.norm
+
+
+def load(path):
+    with zipfile.ZipFile(path) as archive:
+
+        def array(entry):
+            return (
+                np.load(io.BytesIO(archive.read(f"arrays/{entry['array']}.npy")))
+                if set(entry) == {"array"}
+                else entry
+            )
+
+        content = json.loads(archive.read("model.json"), object_hook=array)
+    assert (content["format"], content["version"]) == ("shapelearn model", 2)
+    return content["model"]
+
+
+def size(X):
+    return norm(X - X.mean(axis=0))
+
+
+def pre(X):
+    return (X - X.mean(axis=0)) / size(X)
+
+
+def rotation(U, V):
+    left, _, right = np.linalg.svd(U.T @ V)
+    left[:, -1] *= np.sign(np.linalg.det(left @ right))
+    return left @ right
+
+
+def tan(U, P):
+    turned = U @ rotation(U, P)
+    return turned - np.sum(turned * P) * P
+
+
+def mirror(X):
+    return X * [-1, 1, 1][: X.shape[1]]
+
+
+def softmax(v):
+    return np.exp(v - v.max()) / np.exp(v - v.max()).sum()
+
+
+def matrix(entry):
+    return entry["real"] if entry["imaginary"] is None else entry["real"] + 1j * entry["imaginary"]
+
+
+def times(A, X):
+    if X.shape[1] == 3:
+        return A @ X
+    z = A @ (X[:, 0] + 1j * X[:, 1])
+    return np.column_stack([z.real, z.imag])
+
+
+def prepared(step, X, measured):
+    c, U = step.get("fitted"), pre(X)
+    match step["step"]:
+        case "select landmarks":
+            return X[c["landmarks"]]
+        case "match handedness":
+            return mirror(X) if np.linalg.det(U.T @ c["mean"]) < 0 else X
+        case "estimate missing":
+            return X
+        case "symmetrize":
+            V = mirror(U[c["partners"]])
+            return X.mean(axis=0) + size(X) * pre(U + V @ rotation(V, U))
+        case "remove allometry":
+            T = (
+                tan(U, c["mean"])
+                - (np.log(measured if c["measured"] else size(X)) - c["log_size"]) * c["slope"]
+            )
+            adjusted = pre(T + np.sqrt(max(1 - norm(T) ** 2, 0)) * c["mean"])
+            return X.mean(axis=0) + size(X) * adjusted @ rotation(U, c["mean"]).T
+        case "each part":
+            X = X.copy()
+            for rows, own in zip(step["positions"], step["steps"], strict=True):
+                X[rows] = prepared(own, X[rows], measured)
+            return X
+        case "Fisher metric" | "whitening metric":
+            values, vectors = np.linalg.eigh(matrix(c["metric"]))
+            return times(vectors * np.sqrt(np.maximum(values, 0)) @ vectors.conj().T, X - X.mean(axis=0))
+    raise NotImplementedError(step["step"])
+
+
+def least_margins(c, v):
+    u, owner = v[c["support"]], np.repeat(np.arange(len(c["counts"])), c["counts"])
+    margins = np.full((len(c["counts"]),) * 2, np.inf)
+    for p, (a, b) in enumerate(combinations(range(len(margins)), 2)):
+        weights = c["coefficients"][b - 1] * (owner == a) + c["coefficients"][a] * (owner == b)
+        margins[a, b] = c["intercepts"][p] + u @ weights
+        margins[b, a] = -margins[a, b]
+    return margins.min(axis=1)
+
+
+def operate(c, inputs):
+    v = inputs[0]
+    match c["operation"]:
+        case "landmarks":
+            return v[c["positions"]]
+        case "preshape":
+            return pre(v)
+        case "log centroid size":
+            return np.log([size(v)])
+        case "log measured size":
+            return np.log([v])
+        case "metric":
+            basis = matrix(c["basis"])
+            W = v + times(basis * c["gains"] @ basis.conj().T, v)
+            return W / norm(W)
+        case "tangent":
+            return tan(v, c["pole"]).ravel()
+        case "log distances":
+            return np.log([norm(v[i] - v[j]) ** 2 + c["offset"] for i, j in c["pairs"]])
+        case "join":
+            return np.concatenate([w * each for w, each in zip(c["weights"], inputs, strict=True)])
+        case "whiten":
+            v = v * c["scales"]
+            for columns, root in zip(c["columns"], c["roots"], strict=True):
+                v[columns] = v[columns] @ root
+            return c["scale"] * (v + v @ c["basis"] * c["gains"] @ c["basis"].T)
+        case "linear":
+            return v @ c["coefficients"] + c["intercepts"]
+        case "Procrustes distances":
+            return np.array([max(1 - np.sum(v @ rotation(v, V) * V) ** 2, 0) for V in c["centres"]])
+        case "Euclidean distances":
+            return norm(v - c["centres"], axis=1) ** 2 / (1 if c["spreads"] is None else c["spreads"])
+        case "kernel":
+            x = c["gamma"] * v
+            return {"gaussian": np.exp(-x), "laplacian": np.exp(-np.sqrt(x)), "cauchy": 1 / (1 + x)}[
+                c["kind"]
+            ]
+        case "soft log":
+            return np.log(np.logaddexp(0, np.maximum(v / c["softness"], c["lowest"])))
+        case "least margins":
+            return least_margins(c, v)
+        case "all classes":
+            result = np.full(len(c["known"]), v.max() if c["best"] == "highest" else v.min())
+            result[c["known"] == 1] = v
+            return result
+        case "sum":
+            return c["weights"] @ np.array(inputs) / (len(inputs) if c["mean"] else 1)
+        case "average":
+            each = [softmax(t * own) for t, own in zip(c["inverse_temperatures"], inputs, strict=True)]
+            return np.log(1e-300 + c["weights"] @ np.array(each) / c["weights"].sum())
+    raise NotImplementedError(c["operation"])
+
+
+def upper_tail(t, freedom):
+    """Of Student's t, up to a factor. With t = √n·tan θ the density is cos θ to the power n − 1."""
+    nodes, weights = np.polynomial.legendre.leggauss(200)
+    half = (np.pi / 2 - np.arctan(t / np.sqrt(freedom))) / 2
+    return half * weights @ np.sin(half * (nodes + 1)) ** (freedom - 1)
+
+
+def typicality(distance, known):
+    x, L, n = np.log(1e-300 + distance), np.log(1e-300 + known), len(known)
+    if x <= L[-1]:
+        return np.interp(x, L, np.arange(n, 0, -1) / (n + 1), left=1)
+    scale = max(L.std(ddof=1), 0.001) * np.sqrt(1 + 1 / n)
+    return upper_tail((x - L.mean()) / scale, n - 1) / upper_tail((L[-1] - L.mean()) / scale, n - 1) / (n + 1)
+
+
+def evidence(model, X, measured):
+    for step in model["preparation"]["steps"]:
+        X = prepared(step, X, measured)
+    values, scorer = {"coordinates": X, "sizes": measured}, model["scorer"]
+    for operation in scorer["operations"]:
+        values[operation["name"]] = operate(operation, [values[name] for name in operation["inputs"]])
+    return values[scorer["scores"]], values[scorer["distances"]]
+
+
+def identify(model, X, measured=None):
+    """The probabilities, the typicality, the set of plausible classes and the verdict."""
+    (scores, distances), rule = evidence(model, X, measured), model["rule"]
+    p = softmax(rule["power"] * scores + np.log(rule["priors"]))
+    typical = typicality(distances.min(), rule["known_strangeness"])
+    plausible = p >= rule["thresholds"]
+    if not plausible.any():
+        order = np.argsort(-p)
+        plausible[order[: np.argmax(np.cumsum(p[order]) >= rule["coverage"]) + 1]] = True
+    plausible |= p * rule["clear_odds"] > p.max()
+    verdict = (
+        "unknown" if typical < rule["unknown_below"] else "identified" if plausible.sum() == 1 else "unsure"
+    )
+    names = model["reference"]["classes"]["names"]
+    return p, typical, {names[code] for code in np.flatnonzero(plausible)}, verdict
