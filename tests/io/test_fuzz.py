@@ -1,6 +1,8 @@
 """Any bytes give specimens or an error that names the file. FUZZ_ROUNDS=2000 searches for longer."""
 
+import gzip
 import io
+import lzma
 import os
 import random
 import warnings
@@ -14,7 +16,30 @@ from shapelearn._core.errors import DataWarning, InputError
 from shapelearn._io import read, read_index_table, write
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "25"))
-SAMPLES = sorted((DATA / "formats").glob("[!.]*"))
+SAMPLES = [
+    *sorted((DATA / "formats").glob("[!.]*")),
+    *(DATA / "r" / name for name in ("array_plain.rds", "array_text.rds", "list_plain.rda", "wide.rds")),
+    *(
+        min((DATA / "faults" / name).glob("*.*"))
+        for name in (
+            "coco_keypoints",
+            "deeplabcut_padding",
+            "header_letter_then_axis",
+            "imagej_slices",
+            "label_studio_json",
+            "long_table_nested_specimens",
+            "nts_fixed_width",
+            "numbered_header_read_as_specimen",
+            "pandas_point_list",
+            "r_array_row_per_landmark",
+            "slicer_table_csv",
+            "slicer_units",
+            "stereomorph_column_names",
+            "viewbox_row_per_coordinate",
+            "zero_zero_means_unlabelled",
+        )
+    ),
+]
 WIDE = DATA / "formats" / "wide.csv"
 PIECES = [
     *"\n\r\t ,;\"'=#[]<>{}-._0²٣\0",
@@ -30,6 +55,7 @@ OPTIONS = [
     {"id_column": "1"},
     {"missing_code": 1},
     {"y_axis": "down"},
+    {"min_confidence": 0.5},
 ]
 
 
@@ -76,6 +102,27 @@ def test_sheets_and_index_tables(saved):
             [b"before,slide,after\n1,2,3\n2,3,4\n", b"a b\n1 1 2\n2 2 3\n", b"1 2 2 0\n1 2\n2 3\n"]
         )
         survives(path, read_index_table, saved(damaged(table, rng)), rng.choice([None, 2, 3]))
+
+
+@pytest.mark.parametrize("name", ["list.rda", "wide.rds", "long.rds", "matrices.rds", "ragged.rds"])
+def test_r_files_with_a_few_bytes_changed(saved, name):
+    """Inserting bytes breaks the file's structure at once, so that nothing past the parser is tried."""
+    rng, packed = random.Random(name), (DATA / "r" / name).read_bytes()
+    content = (lzma if name.endswith("rda") else gzip).decompress(packed)
+    for _ in range(ROUNDS):
+        data = bytearray(content)
+        data[rng.randrange(len(data))] = rng.choice(
+            [0, 1, 2, 3, 13, 14, 16, 19, 127, 255, rng.randrange(256)]
+        )
+        path = saved(bytes(data))
+        survives(path, read, path)
+
+
+def test_views(saved):
+    rng, data = random.Random(0), (DATA / "reported" / "03_two_missing_with_scale.tps").read_bytes()
+    for _ in range(2 * ROUNDS):
+        first, second = (saved(damaged(data, rng), f"{folder}/data.tps") for folder in "ab")
+        survives(first, read, first, views=[second])
 
 
 def test_workbooks(saved, tmp_path):

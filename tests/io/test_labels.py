@@ -190,3 +190,32 @@ def test_match_landmarks(recwarn, own, wanted, order, warning):
 def test_unmatchable_landmarks(own):
     with pytest.raises(InputError, match=r"has 3 landmarks .* but 4 were expected"):
         match_landmarks(named(own, 3), ["F-1", "F-2", "F-3", "F-4"])
+
+
+MEASURED = "id,sex,mass,day,n>2,x1,y1,x2,y2,x3,y3\n" + "".join(
+    f"{row},0,0,4,0,1,2\n" for row in ["a,f,9,2020-01-05,y", "b,m,10,2020-11-01,n", "c,,20.5,2021-01-01,y"]
+)
+
+
+@pytest.mark.parametrize(
+    ("where", "ids"),
+    [
+        ({"sex !=": "f"}, "bc"),
+        ({"sex!=": ["f", ""]}, "b"),
+        ({"mass >": 9}, "bc"),
+        ({"mass >=": 9, "mass<": "20,5"}, "ab"),
+        ({"day <=": "2020-11-01"}, "ab"),
+        ({"n>2": "y"}, "ac"),
+    ],
+)
+def test_comparisons(saved, where, ids):
+    assert read(saved(MEASURED), where=where).ids == list(ids)
+
+
+def test_what_cannot_be_compared(saved):
+    with pytest.warns(DataWarning, match="'mass' holds nothing to compare for 1 specimen, left out: b"):
+        assert read(saved(MEASURED.replace(",10,", ",NA,")), where={"mass >": 0}).ids == ["a", "c"]
+    with pytest.warns(DataWarning, match="No specimen has sex=F"):
+        assert len(read(saved(MEASURED), where={"sex !=": "F"})) == 3
+    with pytest.raises(InputError, match="sex > needs a number"):
+        read(saved(MEASURED), where={"sex >": "f"})

@@ -72,6 +72,27 @@ def test_the_same_data_in_two_formats(first, second):
     np.testing.assert_allclose(read(real(first)).coordinates, read(real(second)).coordinates, rtol=1e-12)
 
 
+@pytest.mark.filterwarnings("ignore:.*changes within")
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("terroir_first_20_vines.csv", {}),
+        ("neotoma_Extant_R1.csv", {}),
+        ("japan_array.csv", {"layout": "transposed"}),
+        ("japan_array.rds", {}),
+        ("lineages.rda", {}),
+        ("wombat_crania.csv", {}),
+        ("turtle_Amyda.txt", {}),
+        ("optical_nerves.txt", {}),
+        ("stereomorph_bubo_3d.txt", {}),
+        ("coco_fly.json", {}),
+    ],
+)
+def test_files_from_r_and_other_programs(name, options):
+    sizes = pd.read_csv(shared("formats/more/SOURCES.tsv"), sep="\t", index_col="file")
+    assert read(shared(f"formats/more/{name}"), **options).shape == tuple(sizes.loc[name, ["n", "k", "d"]])
+
+
 def test_what_files_say_besides_landmarks():
     skulls = read(real("morphologika_carnivores_wireframe.txt"))
     assert skulls.table["Species"][0] == "Acinonyx_jubatus"

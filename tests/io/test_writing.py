@@ -11,7 +11,7 @@ from support import DATA
 
 from shapelearn._core.errors import DataWarning, InputError
 from shapelearn._core.specimens import Specimens, scale_status
-from shapelearn._io import FORMATS, read, table_to_csv, write, write_table
+from shapelearn._io import FORMATS, read, table_to_csv, write, write_parts, write_table
 
 TEXTS = ["007", "=1+1", "'=a", "-5", "@b c", "NA", "#1", 'é,"x";', "'quoted", "LM=3"]
 
@@ -94,3 +94,59 @@ def test_text_never_becomes_a_formula(tmp_path):
     cells = [cell for row in load_workbook(tmp_path / "out.xlsx").active["A1:B3"] for cell in row]
     assert [cell.value for cell in cells] == ["=id", "n", "=A1", -1.5, " +x", 0.1 + 0.2]
     assert [cell.data_type for cell in cells] == list("sssnsn")
+
+
+def written(specimens, path):
+    write(specimens, path)
+    return path.read_text("utf-8").splitlines()
+
+
+def test_morphologika_labels_are_single_words(tmp_path):
+    labels = {"the species": ["Pan paniscus", "", "Pan_paniscus", '5"'], "sex": ["", "f", "", "m"]}
+    specimens = Specimens(np.ones((4, 3, 2)), ["a b", 'c"', "d", "e"], labels, wireframe=np.array([[0, 1]]))
+    lines = written(specimens, tmp_path / "out.txt")
+    start = lines.index("[labels]")
+    assert [line.split() for line in lines[start + 1 : start + 7]] == [
+        ["the_species", "sex"],
+        ["[labelvalues]"],
+        ["Pan_paniscus_", "NA"],
+        ["NA", "f"],
+        ["Pan_paniscus", "NA"],
+        ["5_", "m"],
+    ]
+    assert [line for line in lines if '"' in line] == lines[-1:]
+    assert lines.index("[wireframe]") < lines.index("[rawpoints]")
+    back = read(tmp_path / "out.txt")
+    assert (back.ids, back.table.to_dict("list")) == (specimens.ids, labels)
+
+
+@pytest.mark.parametrize("table", [{"groups": ["a"]}, {"genus": ["Polygonum"]}])
+def test_text_that_geomorph_takes_for_a_section(tmp_path, table):
+    with pytest.warns(DataWarning, match="geomorph will take"):
+        write(Specimens(np.ones((1, 3, 2)), ["a"], table), tmp_path / "out.txt")
+
+
+def test_nts_ids_have_no_apostrophe(tmp_path):
+    X = np.array([[[-9990.5, 1], [np.nan, np.nan], [2, 3]]])
+    lines = written(Specimens(X, ["O'Higgins 1"]), tmp_path / "out.nts")
+    assert lines[1:3] == ["1 1L 6 1 -9999 DIM=2", "O_Higgins_1"]
+    assert read(tmp_path / "out.nts").ids == ["O'Higgins 1"]
+
+
+def test_dta_is_laid_out_as_morpho_expects(tmp_path):
+    X = np.array([[[1, 2, 3], [np.nan] * 3]] * 2)
+    lines = written(Specimens(X, ["a", "b"]), tmp_path / "out.dta")
+    assert lines[:5] == ["1 2L 6 1 9999 DIM=3", "a", "b", "", "1.0 2.0 3.0 9999 9999 9999"]
+    assert_array_equal(read(tmp_path / "out.dta").coordinates, X)
+
+
+def test_missing_landmarks_in_tps_come_with_advice(tmp_path):
+    with pytest.warns(DataWarning, match="negNA = TRUE"):
+        assert "-1 -1" in written(Specimens([[[1, 2], [np.nan, np.nan]]]), tmp_path / "out.tps")
+
+
+def test_a_table_in_parts(tmp_path, capsys):
+    parts = [pd.DataFrame({"id": [name], "p": [1 / 3]}) for name in ("=a", "b")]
+    write_parts(iter(parts), None, decimals=2)
+    write_parts(iter(parts), tmp_path / "out.csv", decimals=2)
+    assert capsys.readouterr().out == (tmp_path / "out.csv").read_text() == "id,p\n'=a,0.33\nb,0.33\n"

@@ -11,4 +11,5 @@ from .reading import read_chunks as read_chunks
 from .writers.landmarks import FORMATS as FORMATS
 from .writers.landmarks import write as write
 from .writers.tables import table_to_csv as table_to_csv
+from .writers.tables import write_parts as write_parts
 from .writers.tables import write_table as write_table

@@ -235,11 +235,13 @@ def _labels(source: str, name: str, value: RArray | RList, ids: list[str]) -> di
     columns = {key: list(map(cell_text, cells.tolist())) for key, cells in _columns(name, value).items()}
     n_rows = len(next(iter(columns.values()), []))
     columns = {key: cells for key, cells in columns.items() if len(cells) == n_rows}
-    keys = [_row_names(value) or [], *(cells for key, cells in columns.items() if id_rank(key))]
+    # Beside specimens 1, 2, 3, ..., numbered rows only say where they stood before they were sorted.
+    row_names = [] if counts_rows(ids) else _row_names(value) or []
+    keys = [row_names, *(cells for key, cells in columns.items() if id_rank(key))]
     wanted = set(ids) - {""}
     names = max(keys, key=lambda cells: len(wanted.intersection(cells)))
     is_named = len(wanted.intersection(names)) > len(wanted) / 2 and len(set(names)) == len(names) == n_rows
-    if not is_named or names == ids or counts_rows(ids):
+    if not is_named or names == ids:
         return columns if n_rows == len(ids) else {}
     rows = {key: row for row, key in enumerate(names)}
     if lacking := [key for key in ids if key not in rows]:

@@ -162,5 +162,9 @@ class _Reader:
         return "utf-8" if text.info.gp & CharFlags.UTF8 else self.encoding
 
     def row_names(self, node: Any) -> list[str]:
-        """Whole numbers only say where the rows once stood."""
-        return self.texts(node) or []
+        """R stores those that only count the rows as NA and their number."""
+        if node.info.type.name == "STR":
+            return self.texts(node) or []
+        numbers = self.vector(node, {})
+        is_count = np.isnan(numbers).any() or (numbers == np.arange(1, len(numbers) + 1)).all()
+        return [] if is_count else [f"{number:.0f}" for number in numbers]

@@ -1,6 +1,7 @@
 """A DataFrame as the rows that the same table would have in a file."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -17,7 +18,7 @@ def frame_grid(frame: pd.DataFrame, origin: Origin) -> Grid:
     """Its rows count from 1, below a header for each level of its columns."""
     if not len(frame.columns):
         raise NoLandmarksError(f"{origin}: the table has no columns.")
-    return grid_of(origin, _rows(frame))
+    return replace(grid_of(origin, _rows(frame)), has_header=True)
 
 
 def cell_text(value: object) -> str:

@@ -34,6 +34,8 @@ class Grid:
     title: str = ""
     # The lines of text from which `rest` draws, for readers with a faster way.
     lines: Iterator[Line] = field(default_factory=lambda: iter(()))
+    # Whether the first row is known to be the header, as a DataFrame's is.
+    has_header: bool = False
 
     def rows_from(self, start: int) -> Iterator[Row]:
         return chain(self.head[start:], self.rest)
@@ -148,6 +150,8 @@ def counts_rows(cells: list[str]) -> bool:
 
 def likely_header(grid: Grid) -> int:
     """The first row that is about as full as the table's body; titles and notes are emptier."""
+    if grid.has_header:
+        return 0
     counts = [filled(cells) for _, cells in grid.head]
     usual = sorted(counts)[len(counts) // 2]
     for index, (_, cells) in enumerate(grid.head):

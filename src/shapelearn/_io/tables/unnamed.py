@@ -71,7 +71,7 @@ def read_unnamed(grid: Grid, options: Options) -> Iterable[Batch]:
 
 
 def _is_header(grid: Grid, index: int, first: list[str]) -> bool:
-    if sum(map(is_number, first)) < filled(first) / 2 or id_rank(first[0]) == 2:
+    if grid.has_header or sum(map(is_number, first)) < filled(first) / 2 or id_rank(first[0]) == 2:
         return True
     numbered = [position for position, cell in enumerate(first) if is_number(cell)]
     if len(first) > 5 and counts_rows(first[1:]):
