@@ -8,6 +8,8 @@ from .errors import warn as warn
 from .errors import within as within
 from .estimator import LandmarkEstimator as LandmarkEstimator
 from .estimator import LandmarkTransformer as LandmarkTransformer
+from .file_sets import Content as Content
+from .file_sets import write_together as write_together
 from .files import PathLike as PathLike
 from .files import is_input as is_input
 from .files import protecting as protecting
