@@ -65,11 +65,12 @@ def times(A, X):
 
 def prepared(step, X, measured):
     c, U = step.get("fitted"), pre(X)
+    has = ~np.isnan(X[:, 0])
     match step["step"]:
         case "select landmarks":
             return X[c["landmarks"]]
         case "match handedness":
-            return mirror(X) if np.linalg.det(U.T @ c["mean"]) < 0 else X
+            return mirror(X) if np.linalg.det(pre(X[has]).T @ c["mean"][has]) < 0 else X
         case "estimate missing":
             return X
         case "symmetrize":
@@ -171,8 +172,52 @@ def typicality(distance, known):
     return upper_tail((x - L.mean()) / scale, n - 1) / upper_tail((L[-1] - L.mean()) / scale, n - 1) / (n + 1)
 
 
+def draws(c, X, measured):
+    has, features, log_sizes, poses = ~np.isnan(X[:, 0]), [], [], []
+    for part, pole in zip(c["parts"], c["poles"], strict=True):
+        own, goal = X[part][has[part]], pole[has[part]]
+        A = size(goal) / size(own) * rotation(pre(own), pre(goal))
+        poses.append((A, goal.mean(axis=0) - own.mean(axis=0) @ A))
+        features += list((X[part] @ A + poses[-1][1] - pole).ravel())
+        log_sizes.append(-np.log(size(goal) / size(own)))
+    if c["size"]:
+        features += log_sizes if c["size"] == "centroid" else [np.log(measured)]
+    m, x = np.flatnonzero(np.isnan(features)), np.nan_to_num(features) * c["scales"]
+    P = np.eye(len(x)) - c["directions"].T @ c["directions"]
+    L = np.linalg.cholesky(P[np.ix_(m, m)])
+    b = [np.linalg.solve(L, (P @ (mean - x))[m]) for mean in c["means"]]
+    D = np.array([(x - mean) @ P @ (x - mean) for mean in c["means"]]) - norm(b, axis=1) ** 2
+    nu = c["tail_freedom"] + c["freedom"] - len(m)
+    variances = (c["tail_freedom"] + np.maximum(D, 0)) / nu
+    weights = softmax(-c["tempering"] * nu / 2 * np.log(variances))
+    order = np.argsort(-weights, kind="stable")
+    for j, deviates in enumerate(c["deviates"]):
+        code = order[np.argmax(np.cumsum(weights[order]) >= (j + 0.5) / len(c["deviates"]))]
+        x[m] = np.linalg.solve(L.T, b[code] + np.sqrt(variances[code]) * deviates[m])
+        shifts, drawn = (x / c["scales"])[: X.size].reshape(X.shape), X.copy()
+        for part, pole, (A, offset) in zip(c["parts"], c["poles"], poses, strict=True):
+            drawn[part], shifts = (
+                (pole + shifts[: len(part)] - offset) @ np.linalg.inv(A),
+                shifts[len(part) :],
+            )
+        yield drawn
+
+
 def evidence(model, X, measured):
-    for step in model["preparation"]["steps"]:
+    steps, power = list(model["preparation"]["steps"]), model["rule"]["power"]
+    while steps and steps[0].get("steps", steps)[0]["step"] != "estimate missing":
+        X = prepared(steps.pop(0), X, measured)
+    if not np.isnan(X).any():
+        return whole_evidence(model, steps, X, measured)
+    each = [
+        whole_evidence(model, steps, drawn, measured) for drawn in draws(model["completion"], X, measured)
+    ]
+    q, distances = np.array([softmax(power * scores) for scores, _ in each]), [own for _, own in each]
+    return np.log(q.mean(axis=0)) / power, np.average(distances, axis=0, weights=q)
+
+
+def whole_evidence(model, steps, X, measured):
+    for step in steps:
         X = prepared(step, X, measured)
     values, scorer = {"coordinates": X, "sizes": measured}, model["scorer"]
     for operation in scorer["operations"]:

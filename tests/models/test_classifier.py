@@ -139,15 +139,15 @@ def test_size_is_used_only_on_request(method):
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
-def test_a_damaged_specimen_is_judged_as_by_a_model_of_its_landmarks(dimensions):
+def test_a_fragment_is_judged_as_by_a_model_of_its_landmarks(dimensions):
     X, y, new, _ = halves(dimensions=dimensions, gap=0.06)
-    present = [0, 2, 3, 5, 6]
+    present = [0, 2, 3, 6]
     damaged = np.full_like(new, np.nan)
     damaged[:, present] = new[:, present]
     found = sl.ShapeClassifier(use_size=True).fit(X, y).identify(damaged)
     expected = sl.ShapeClassifier(use_size=True).fit(X[:, present], y).identify(new[:, present])
     pd.testing.assert_frame_equal(found.drop(columns="note"), expected.drop(columns="note"))
-    assert (found["landmarks_used"] == 5).all()
+    assert (found["landmarks_used"] == 4).all()
 
 
 def test_one_bad_specimen_never_loses_the_batch():

@@ -27,6 +27,9 @@ CASES = {
     "approximate": {"approximate": True, "use_size": True},
     "prepared": {"method": "lda", "preparation": STEPS},
     "measured": {"use_size": True, "preparation": STEPS},
+    "drawn, prepared": {"method": "lda", "preparation": STEPS[:3]},
+    "drawn, measured": {"method": "lda", "use_size": True},
+    "drawn, parts": {"parts": [[0, 1, 4, 5], [2, 3, 6, 7]], "preparation": STEPS[1:3], "use_size": True},
     "metric first": {"method": "lda", "preparation": [sl.WhiteningMetric()]},
     "parts": {"parts": PARTS, "preparation": STEPS, "use_size": True},
     "a class lacks a part": {"parts": PARTS, "method": "lda"},
@@ -40,9 +43,11 @@ def test_the_manual_gives_the_same_answers(case, dimensions, tmp_path, monkeypat
     X, y = classes_of_shapes(per_class=14, landmarks=8, gap=0.06, dimensions=dimensions)
     X, y, new = X[::2].copy(), y[::2], X[1::2].copy()
     new[:3, 2] *= 1.5
+    if case.startswith("drawn") or case in ("ensemble", "approximate"):
+        new[::4, [1, 6]] = np.nan
     if case == "a class lacks a part":
         X[y == y[0], 5:] = np.nan
-    sizes = np.linspace(1, 2, len(X)) if case == "measured" else None
+    sizes = np.linspace(1, 2, len(X)) if case.endswith("measured") else None
     model = sl.ShapeClassifier(**CASES[case]).fit(X, y, sizes=sizes)
     sl.save_model(model, tmp_path / "model")
     saved, expected = from_the_manual.load(tmp_path / "model"), model.identify(new, sizes)

@@ -2,6 +2,7 @@ from .classifier import ShapeClassifier as ShapeClassifier
 from .classifier import classifier_for as classifier_for
 from .classifier import model_of as model_of
 from .classifier import settings_of as settings_of
+from .completion import Completion as Completion
 from .description import approximation as approximation
 from .identification import Identifications as Identifications
 from .identification import Identifier as Identifier

@@ -1,4 +1,4 @@
-"""Identifying new specimens, whole or damaged."""
+"""Identifying new specimens: whole ones at once, lightly damaged ones by draws, and fragments by a refit."""
 
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
@@ -19,7 +19,9 @@ from shapelearn._core import (
     within,
 )
 from shapelearn._decisions import Decisions, decide, undecided
-from shapelearn._models.model import Model, Refit, refit
+from shapelearn._models.completion import Gap, gap_in
+from shapelearn._models.draws import drawn_evidence
+from shapelearn._models.model import Model, Refit, parts_among, refit
 from shapelearn._models.neighbours import Neighbours
 from shapelearn._models.sizes import checked_sizes, is_size
 from shapelearn._scoring import Evidence
@@ -64,20 +66,33 @@ class Identifier:
             prepared = model.preparation.with_gaps(usable, measured)
         for alike, has in _by_damage(prepared):
             own = prepared[alike] if has.all() else np.ascontiguousarray(prepared[alike][:, has])
-            self._judge(found, rows[alike], own, None if measured is None else measured[alike], has)
+            at, own_sizes, gap = rows[alike], None if measured is None else measured[alike], self.gap(has)
+            fitted = model if has.all() or gap else self.refit(has)
+            evidence = (
+                drawn_evidence(model, gap, usable[alike], own_sizes) if gap else fitted.scorer(own, own_sizes)
+            )
+            found.evidence.scores[at], found.evidence.distances[at] = evidence
+            found.decisions.put(at, decide(evidence, fitted.rule))
+            if wanted := found.nearest.shape[1]:
+                found.nearest[at], found.nearest_distances[at] = self._neighbours_on(has, fitted).of(
+                    own, wanted
+                )
         return found
 
     def refit(self, present: Array) -> Refit:
         return self._refit(present.tobytes())
 
-    def _judge(self, found: Identifications, rows: Array, X: Array, sizes: Array | None, has: Array) -> None:
-        fitted = self.model if has.all() else self.refit(has)
-        evidence = fitted.scorer(X, sizes)
-        found.evidence.scores[rows], found.evidence.distances[rows] = evidence
-        found.decisions.put(rows, decide(evidence, fitted.rule))
-        if wanted := found.nearest.shape[1]:
-            neighbours = self._neighbours if has.all() else Neighbours(fitted.prepared, fitted.parts)
-            found.nearest[rows], found.nearest_distances[rows] = neighbours.of(X, wanted)
+    def gap(self, present: Array) -> Gap | None:
+        """None unless the damage is light enough for draws."""
+        completion = self.model.completion
+        return None if completion is None or present.all() else gap_in(completion, present)
+
+    def _neighbours_on(self, present: Array, fitted: Model | Refit) -> Neighbours:
+        if isinstance(fitted, Refit):
+            return Neighbours(fitted.prepared, fitted.parts)
+        if present.all():
+            return self._neighbours
+        return Neighbours(fitted.prepared[:, present], parts_among(fitted.parts, present))
 
     @cached_property
     def _neighbours(self) -> Neighbours:
@@ -134,5 +149,5 @@ def _by_damage(X: Array) -> Iterator[tuple[Array, Array]]:
     damaged = np.flatnonzero(~whole)
     if damaged.size:
         patterns, which = np.unique(present[damaged], axis=0, return_inverse=True)
-        for place in track(range(len(patterns)), len(patterns), "Refitting for damaged specimens"):
+        for place in track(range(len(patterns)), len(patterns), "Judging damaged specimens"):
             yield damaged[which.ravel() == place], patterns[place]

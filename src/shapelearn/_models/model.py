@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_random_state
 from shapelearn._core import Array, InputError, Row, Source, refusal, require_memory, within
 from shapelearn._decisions import HeldOut, Priors, Rule, checked_priors, fit_rule, held_out_record
 from shapelearn._metrics import metric_matrix
+from shapelearn._models.completion import Completion, fit_completion
 from shapelearn._models.reference import ReferenceSet
 from shapelearn._models.settings import Settings
 from shapelearn._models.sizes import refuse_constant_size
@@ -34,6 +35,7 @@ class Model:
     rule: Rule
     reference: ReferenceSet
     prepared_reference: Array | None = None  # See `prepared`.
+    completion: Completion | None = None  # Without one, every damaged specimen needs a refit.
 
     @cached_property
     def prepared(self) -> Array:
@@ -111,6 +113,10 @@ def fit_model(settings: Settings, reference: ReferenceSet) -> Model:
         distances=settings.verdicts,
         prepared_on=preparation.refitting(X, labels, sizes),
     )
+    completion = None
+    if preparation.takes_draws:
+        estimated = preparation.with_estimates(X, sizes) if preparation.steps else prepared
+        completion = fit_completion(Training(estimated, sizes, reference.codes, None), design)
     record = held_out_record(rows, evidence, reference.codes, reference.groups)
     return Model(
         settings=replace(settings, preparation=settings.preparation and [clone(step) for step in steps]),
@@ -121,6 +127,7 @@ def fit_model(settings: Settings, reference: ReferenceSet) -> Model:
         rule=fit_rule(record, priors),
         reference=reference,
         prepared_reference=prepared if preparation.steps or preparation.parts else None,
+        completion=completion,
     )
 
 
@@ -128,8 +135,7 @@ def refit(model: Model, present: Array) -> Refit:
     """Fit again on a mask over the prepared landmarks, which leaves each part a shape or nothing."""
     reference, preparation = model.reference, model.preparation
     prepared = preparation.as_if_damaged(reference.coordinates, reference.sizes, present)
-    position = np.cumsum(present) - 1
-    parts = [position[part[present[part]]] for part in model.parts if present[part].any()]
+    parts = parts_among(model.parts, present)
     prepared = without_broken_parts(prepared, parts)
     rows = np.flatnonzero(~np.isnan(prepared[:, :, 0]).all(axis=1))
     if len(np.unique(reference.codes[rows])) < len(reference.classes):
@@ -156,6 +162,12 @@ def refit(model: Model, present: Array) -> Refit:
     )
     record = held_out_record(rows[held], evidence, reference.codes, reference.groups)
     return Refit(scorer, record, fit_rule(record, model.rule.priors), prepared, parts)
+
+
+def parts_among(parts: list[Array], present: Array) -> list[Array]:
+    """What is left of the parts, as positions among the landmarks present."""
+    position = np.cumsum(present) - 1
+    return [position[part[present[part]]] for part in parts if present[part].any()]
 
 
 def fixed_seed(random_state: Any) -> int:

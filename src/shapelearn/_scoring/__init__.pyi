@@ -1,5 +1,7 @@
 from .blocks import Design as Design
+from .blocks import Features as Features
 from .blocks import Training as Training
+from .ensembles import having as having
 from .fitting import fit_scorer as fit_scorer
 from .members import CENTRES as CENTRES
 from .members import EXACT_LIMIT as EXACT_LIMIT

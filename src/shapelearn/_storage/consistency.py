@@ -10,12 +10,14 @@ from shapelearn._core import Array, check_landmarks, has_shape
 from shapelearn._decisions import checked_priors
 from shapelearn._models import Model, ProcrustesSVC, ReferenceSet, ShapeClassifier, model_of
 from shapelearn._scoring import computed
+from shapelearn._statistics import shape_dimensions
 from shapelearn._storage.codecs import require
 from shapelearn.preparation._internal import EachPart, checked_parts, checked_sliders
 
 _WORK_PER_NUMBER = (
     20  # Numbers that scoring one specimen may make, for each in the file. Ours make about one.
 )
+_MOST_DRAWS = 256
 
 
 @singledispatch
@@ -31,6 +33,7 @@ def check_classifier(classifier: ShapeClassifier, n_numbers: int) -> None:
         "the prepared reference has another shape",
     )
     _check_scorer(model, shape, n_numbers)
+    _check_completion(model, shape)
     checked_priors(model.settings.priors, reference.classes, reference.codes)
     rule, record = model.rule, model.record
     require(len(rule.priors) == len(rule.thresholds) == n_classes, "the rule is for other classes")
@@ -165,6 +168,31 @@ def _after(step: Any, shape: tuple[int, int], model: Model) -> tuple[int, int]:
         checked_sliders(None, fitted["sliders_"], n_landmarks)
         require(step.criterion in ("bending", "procrustes"), "sliding has no such criterion")
     return (len(fitted["landmarks_"]), dimensions) if "landmarks_" in fitted else shape
+
+
+def _check_completion(model: Model, shape: tuple[int, int]) -> None:
+    if (completion := model.completion) is None:
+        return
+    parts, n_coordinates = model.parts, shape[0] * shape[1]
+    require(
+        model.preparation.takes_draws
+        and sum(map(len, parts)) == shape[0]
+        and [part.tolist() for part in completion.parts] == [part.tolist() for part in parts]
+        and [pole.shape for pole in completion.poles] == [(len(part), shape[1]) for part in parts]
+        and all(has_shape(pole[None])[0] for pole in completion.poles),
+        "the completion is for other landmarks",
+    )
+    require(completion.size != "measured" or model.reference.sizes is not None, "the completion has no sizes")
+    n_sizes = {None: 0, "measured": 1, "centroid": len(parts)}[completion.size]
+    n_features = n_coordinates + n_sizes
+    require(
+        len(completion.scales) == completion.directions.shape[1] == n_features
+        and completion.means.shape == (len(model.reference.classes), n_features)
+        and completion.deviates.shape[1] == n_coordinates
+        and 0 < len(completion.deviates) <= _MOST_DRAWS
+        and completion.freedom == n_sizes + sum(shape_dimensions(*pole.shape) for pole in completion.poles),
+        "the completion's arrays do not match",
+    )
 
 
 def _check_scorer(model: Model, shape: tuple[int, int], n_numbers: int) -> None:

@@ -163,6 +163,7 @@ def _classifier(model: Any) -> Description:
             "validation": None,
         },
         "prepared_reference": None,
+        "completion": None,
     }
 
 

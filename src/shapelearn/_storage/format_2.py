@@ -9,6 +9,7 @@ from typing import Any, get_args
 from shapelearn._core import ScaleStatus
 from shapelearn._decisions import HeldOut, Rule, by_name
 from shapelearn._models import (
+    Completion,
     Model,
     ProcrustesSVC,
     Provenance,
@@ -120,6 +121,22 @@ _REFERENCE = record(
     provenance=_PROVENANCE,
     validation=optional(_VALIDATION),
 )
+_COMPLETION = record(
+    Completion,
+    parts=list_of(indices(1)),
+    poles=list_of(reals(2, -1, 1)),
+    size=optional(choice("centroid", "measured")),
+    scales=reals(1, 1e-30, 1e30),
+    directions=reals(2, -2, 2),
+    means=reals(2, -1e40, 1e40),
+    freedom=integer(1),
+    deviates=reals(2, -10, 10),
+    tail_freedom=number(1, 1e6),
+    tempering=SHARE,
+    most_lost=SHARE,
+    most_lost_coordinates=integer(0, 5000),
+    least_pivot=number(1, 1e6),
+)
 MODEL = record(
     Model,
     settings=_SETTINGS,
@@ -130,6 +147,7 @@ MODEL = record(
     held_out=("record", optional(_HELD_OUT)),
     reference=_REFERENCE,
     prepared_reference=optional(reals(3, gaps=True)),
+    completion=optional(_COMPLETION),
 )
 
 

@@ -95,6 +95,29 @@ class Preparation:
             raise InputError("A preparation step changes the landmarks, so damaged specimens cannot be used.")
         return np.where(present[:, :, None], prepared, np.nan)
 
+    @property
+    def takes_draws(self) -> bool:
+        """Whether drawn landmarks can stand in for the estimated ones.
+
+        Not if a later step removes what it learnt from labels, such as allometry: the draws would use it.
+        """
+        later = self.steps[self._estimating :]
+        return not any(_learns_from_labels(step) or hasattr(step, "landmarks_") for step in later)
+
+    def before_estimates(self, X: Array, sizes: Array | None) -> Array:
+        return _through(self.steps[: self._estimating], X, sizes)
+
+    def with_estimates(self, X: Array, sizes: Array | None) -> Array:
+        return self._of(self.steps[: self._estimating + 1]).completed(X, sizes)
+
+    def after_estimates(self, X: Array, sizes: Array | None) -> Array:
+        return _through(self.steps[self._estimating + 1 :], X, sizes)
+
+    @cached_property
+    def _estimating(self) -> int:
+        """The place of the step that estimates missing landmarks; without one, the end."""
+        return next((at for at, step in enumerate(self.steps) if _is(step, EstimateMissing)), len(self.steps))
+
     def as_if_damaged(self, X: Array, sizes: Array | None, present: Array) -> Array:
         """The landmarks `present`, a mask over the prepared ones, of specimens that had lost the others."""
         return np.ascontiguousarray(self._having_lost(X, sizes, self.kept[~present])[:, present])
@@ -125,8 +148,8 @@ class Preparation:
         return prepared_on
 
     def _having_lost(self, X: Array, sizes: Array | None, lost: Array) -> Array:
-        estimating = next((at for at, step in enumerate(self.steps) if _is(step, EstimateMissing)), None)
-        if estimating is None or estimating == len(self.steps) - 1:
+        estimating = self._estimating
+        if estimating >= len(self.steps) - 1:
             return self.completed(X, sizes)
         before = self._of(self.steps[: estimating + 1])
         X = before.completed(X, sizes).copy()
