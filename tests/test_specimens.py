@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import cross_val_score
@@ -84,3 +85,19 @@ def test_the_display_keeps_text_as_text():
     assert "12 specimens with 4 landmarks in 2D" in shown
     assert "&lt;script&gt;" in shown
     assert mark not in shown
+
+
+def test_train_takes_the_labels_themselves():
+    def labels(label):
+        study = sl.train(ALL, label, method="lda", repeats=1, compare=False)
+        assert study.specimens.table["label"].tolist() == y.tolist()
+        return study.model.reference_labels_.tolist()
+
+    numbers = np.repeat([7, 3], 6)
+    assert labels(numbers) == labels(pd.Series(numbers, ALL.ids)[::-1]) == ["7"] * 6 + ["3"] * 6
+    assert labels(y.tolist()) == y.tolist()
+    assert labels(["label", "label"])[0] == "class 0:class 0"
+    with pytest.raises(sl.InputError, match="one value for each of 12 specimens"):
+        labels(numbers[:5])
+    with pytest.raises(sl.InputError, match=r"Give Specimens\(X\)"):
+        sl.train(X, y)

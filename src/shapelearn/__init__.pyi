@@ -15,7 +15,6 @@ from ._geometry.generalized import GeneralizedProcrustes as GeneralizedProcruste
 from ._geometry.means import procrustes_mean as procrustes_mean
 from ._geometry.preshape import centroid_sizes as centroid_sizes
 from ._geometry.resistant import resistant_fit as resistant_fit
-from ._io.reading import read as read
 from ._io.writers.landmarks import write as write
 from ._metrics.fisher import FisherMetric as FisherMetric
 from ._metrics.whitening import WhiteningMetric as WhiteningMetric
@@ -25,6 +24,7 @@ from ._models.svc import ProcrustesSVC as ProcrustesSVC
 from ._storage.model_file import load_model as load_model
 from ._storage.model_file import save_model as save_model
 from ._workflow.predicting import predict as predict
+from ._workflow.sources import read as read
 from ._workflow.study import Study as Study
 from ._workflow.training import train as train
 from .kernels._pca import ProcrustesKernelPCA as ProcrustesKernelPCA

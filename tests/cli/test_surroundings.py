@@ -118,3 +118,18 @@ def test_a_replaced_file_keeps_its_permissions(run):
     run("convert", GORILLAS, "-o", "out.tps")
     assert Path("out.tps").stat().st_mode & 0o777 == 0o600
     assert len(sl.read("out.tps")) == 59
+
+
+def test_results_may_go_beside_the_model_again_and_again(run, model):
+    Path("model.shapelearn").write_bytes(model.read_bytes())
+    for _ in range(2):
+        run("predict", ".", GORILLAS, "-o", "found.csv")
+    assert "is an input" in run("distances", GORILLAS, "--model", ".", "-o", "model.shapelearn", status=2)[1]
+
+
+@pytest.mark.parametrize("command", ["train", "predict", "check", "convert", "align", "distances"])
+def test_help_is_grouped_under_headings(run, command):
+    sections = dict(section.split(":\n", 1) for section in run(command, "-h")[0].split("\n\n")[2:])
+    assert "--where" in sections["Labels and selection"]
+    assert "--layout" in sections["Reading the files"]
+    assert max(text.count("\n  -") for text in sections.values()) < 15

@@ -39,7 +39,7 @@ def check(
             raise InputError(
                 f"{contact_sheet}: a contact sheet is a web page; give a name that ends in .html."
             )
-        check_output(contact_sheet, *(path for path in data if path.is_file()), reader["sheet"])
+        check_output(contact_sheet)
     specimens = read_with_curves(data, reader, curve_points)
     label = label or find_column(list(specimens.table.columns), "label")
     print(*summarize(specimens, label=label), sep="\n")

@@ -1,13 +1,15 @@
 """What every command does beyond Typer's own: grouped help, a word on repeated flags, and safe inputs."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from typer.core import TyperCommand
 
-from shapelearn._core import protecting, warn
+from shapelearn._core import PathLike, protecting, warn
 
 _WIDEST_FLAG = 26  # Characters. A longer one has its help on the next line.
 _OUTPUTS = ("output", "report")
@@ -43,8 +45,10 @@ class Command(TyperCommand):
         with protecting(self._inputs(ctx.params)):
             return super().invoke(ctx)
 
-    def _inputs(self, values: dict[str, Any]) -> Iterator[str]:
+    def _inputs(self, values: dict[str, Any]) -> Iterator[PathLike]:
         for each in self.params:
             value = values.get(each.name or "")
-            if value and each.name not in _OUTPUTS and _NAMES_A_FILE.search(each.metavar or ""):
+            if value and each.metavar == "MODEL" and os.path.isdir(value):  # noqa: PTH112  It never raises.
+                yield Path(value, "model.shapelearn")  # Results may go beside it.
+            elif value and each.name not in _OUTPUTS and _NAMES_A_FILE.search(each.metavar or ""):
                 yield from value if isinstance(value, list | tuple) else [value]

@@ -30,7 +30,7 @@ def check_output(output: Path, *inputs: Path | None, folder: bool = False) -> No
     """Refuse, before the work, a place that cannot be written or that would overwrite an input."""
     with writing(output), protecting(filter(None, inputs)):
         existing = next(path for path in (output, *output.absolute().parents) if path.exists())
-        if not folder and is_input(output):
+        if not folder and is_input(output, in_folders=output.suffix != ".html"):  # No page is data.
             raise InputError(
                 f"{output}: is an input, or an existing file in an input folder. Give another name with -o."
             )

@@ -33,7 +33,7 @@ def convert(
     *, data: Data, output: Output, format: Format = None, curve_points: CurvePoints = None, reader: Keywords
 ) -> None:
     """Write landmarks in another format."""
-    check_output(output, *data, reader["sheet"])
+    check_output(output)
     _write(read_with_curves(data, reader, curve_points), output, format)
 
 
@@ -44,7 +44,7 @@ def align(
     """Write Procrustes-aligned coordinates and centroid sizes."""
     from shapelearn._workflow import Protocol, aligned
 
-    check_output(output, *data, reader["sheet"])
+    check_output(output)
     _write(aligned(shapelearn.read(source(data), **reader), Protocol(**preparation)), output, format)
 
 
@@ -60,14 +60,14 @@ def distances(
     reader: Keywords,
 ) -> None:
     """Write all Procrustes distances; say whether they are Euclidean."""
-    from shapelearn._io import write_table
+    from shapelearn._io import check_table_fits, write_table
     from shapelearn._workflow import Protocol, distance_table
 
-    check_output(output, model, *data, reader["sheet"])
+    check_output(output)
     fitted = None if model is None else shapelearn.load_model(model)
-    table, diagnosis = distance_table(
-        shapelearn.read(source(data), **reader), fitted, Protocol(**preparation)
-    )
+    specimens = shapelearn.read(source(data), **reader)
+    check_table_fits(output, len(specimens), len(specimens) + 1)
+    table, diagnosis = distance_table(specimens, fitted, Protocol(**preparation))
     write_table(table, output)
     print(diagnosis)
     tell(f"Wrote the distances among {counted(len(table), 'specimen')} to {output}.")

@@ -10,13 +10,17 @@ from typer import Argument, Option
 
 import shapelearn
 from shapelearn._cli import parsing
-from shapelearn._cli.console import check_output
 from shapelearn._core import InputError
 
 Keywords: TypeAlias = dict[str, Any]
 
+_LABELS = "Labels and selection"
+
 Data: TypeAlias = Annotated[
-    list[Path], Argument(metavar="DATA", help="A landmark file, a folder of them, or several files.")
+    list[Path],
+    Argument(
+        metavar="DATA", help="Landmark files, a folder of them, or a model file for its reference specimens."
+    ),
 ]
 CurvePoints: TypeAlias = Annotated[
     str | None,
@@ -25,15 +29,15 @@ CurvePoints: TypeAlias = Annotated[
 
 
 def with_options(**groups: Callable[..., Keywords]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Replace each named parameter of a command by a function's options, and pass it that one's result."""
+    """Replace each named parameter of a command by a function's options, and pass it that one's result.
+
+    In the help, they stand under the first line of that function's docstring.
+    """
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def run(**given: Any) -> None:
-            if given.get("output") and Path(given["output"]).is_file():
-                tables = (given.get(name) for name in ("pairs", "sliders"))
-                check_output(Path(given["output"]), *(Path(table) for table in tables if table))
             for name, group in groups.items():
                 given[name] = group(**{member: given.pop(member) for member in members[name]})
             command(**given)
@@ -43,6 +47,11 @@ def with_options(**groups: Callable[..., Keywords]) -> Callable[[Callable[..., N
         signature = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in every])
         vars(run)["__signature__"] = signature
         run.__annotations__ = {each.name: each.annotation for each in every}
+        vars(run)["headings"] = {
+            member: (group.__doc__ or "Options").splitlines()[0].rstrip(".")
+            for name, group in groups.items()
+            for member in members[name]
+        }
         return run
 
     return decorate
@@ -50,20 +59,30 @@ def with_options(**groups: Callable[..., Keywords]) -> Callable[[Callable[..., N
 
 def reading(
     sheet: Annotated[
-        Path | None, Option(metavar="FILE", help="A table of labels, joined by id or image name.")
+        Path | None,
+        Option(
+            metavar="FILE", help="A table of labels, joined by id or image name.", rich_help_panel=_LABELS
+        ),
     ] = None,
     extract: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN=PATTERN", help="Make a column from the id or image name: 'bee=(.+)_[LR]'."),
+        Option(
+            metavar="COLUMN=PATTERN",
+            help="Make a column from the id or image name: 'bee=(.+)_[LR]'.",
+            rich_help_panel=_LABELS,
+        ),
     ] = None,
     where: Annotated[
         list[str] | None,
         Option(
             metavar="COLUMN=VALUE",
             help="Keep only such specimens; also 'sex!=f' or 'mass>20'. Repeat a column for more values.",
+            rich_help_panel=_LABELS,
         ),
     ] = None,
-    exclude: Annotated[list[str] | None, Option(metavar="ID", help="Leave a specimen out.")] = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="ID", help="Leave a specimen out.", rich_help_panel=_LABELS)
+    ] = None,
     dimensions: Annotated[int | None, Option(metavar="2|3", help="For files that do not say.")] = None,
     layout: Annotated[
         Literal["xyxy", "xxyy", "transposed"] | None, Option(help="For tables whose columns do not say.")
@@ -72,10 +91,18 @@ def reading(
         int | None, Option(metavar="N", help="For lists of points that do not separate their specimens.")
     ] = None,
     id_column: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column, or TPS field, that names the specimens.")
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="The column, or TPS field, that names the specimens.",
+            rich_help_panel=_LABELS,
+        ),
     ] = None,
     sheet_id: Annotated[
-        str | None, Option(metavar="COLUMN", help="The sheet's column that names the specimens.")
+        str | None,
+        Option(
+            metavar="COLUMN", help="The sheet's column that names the specimens.", rich_help_panel=_LABELS
+        ),
     ] = None,
     missing_code: Annotated[
         str | None, Option(metavar="NUMBER|none", help="The coordinate that marks a missing landmark.")
@@ -99,7 +126,10 @@ def reading(
         Option(metavar="0.6", help="Points with a lower likelihood, confidence or visibility are missing."),
     ] = None,
 ) -> Keywords:
-    """The keywords of `read`."""
+    """Reading the files.
+
+    The keywords of `read`.
+    """
     return {
         "sheet": sheet,
         "extract": dict(parsing.assignments(extract, "--extract COLUMN=PATTERN")) or None,
@@ -142,7 +172,10 @@ def preparing(
         Option(metavar="FILE|1:2,3:4", help="Left and right landmarks: use the symmetric component."),
     ] = None,
 ) -> Keywords:
-    """The keywords of `train` that `align` and `distances` have too."""
+    """Preparing the landmarks.
+
+    The keywords of `train` that `align` and `distances` have too.
+    """
     if curve and sliders:
         raise InputError("Define the semilandmarks by either --curve or --sliders, not both.")
     return {
@@ -164,4 +197,8 @@ def source(data: list[Path]) -> Path | list[Path]:
 def read_with_curves(data: list[Path], reader: Keywords, points: str | None) -> "shapelearn.Specimens":
     counts = parsing.curve_points(points)
     specimens = shapelearn.read(source(data), **reader)
-    return specimens if counts is None else shapelearn.preparation.resample_curves(specimens, counts)[0]
+    if counts is None:
+        return specimens
+    from shapelearn._workflow import with_curve_points
+
+    return with_curve_points(specimens, counts)[0]

@@ -1,6 +1,7 @@
 """shapelearn predict"""
 
 from collections.abc import Iterable
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from typer import Argument, Option
 import shapelearn
 from shapelearn._cli.console import check_output, tell
 from shapelearn._cli.options import Data, Keywords, reading, source, with_options
+from shapelearn._cli.streams import output_is_lost
 from shapelearn._core import InputError
 
 
@@ -17,7 +19,9 @@ def predict(
     *,
     model: Annotated[Path, Argument(metavar="MODEL", help="The model file that train wrote.")],
     data: Data,
-    label: Annotated[str | None, Option(metavar="COLUMN", help="Known classes, to score against.")] = None,
+    label: Annotated[
+        str | None, Option(metavar="COLUMN", help="Known classes, to score against. A:B crosses two columns.")
+    ] = None,
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="Give one verdict for the specimens that share this.")
     ] = None,
@@ -34,11 +38,18 @@ def predict(
 ) -> None:
     """Identify new specimens with a trained model."""
     from shapelearn._core import track
-    from shapelearn._io import read_chunks
-    from shapelearn._workflow import Request, Tally, batch_size, predict_batches, predictor_for, write_parts
+    from shapelearn._workflow import (
+        Request,
+        Tally,
+        batch_size,
+        predict_batches,
+        predictor_for,
+        read_batches,
+        write_parts,
+    )
 
     for path in filter(None, [output, report]):
-        check_output(path, model / "model.shapelearn" if model.is_dir() else model, *data, reader["sheet"])
+        check_output(path)
     if report and output and report.resolve() == output.resolve():
         raise InputError(f"{report}: is named by both --report and -o.")
     predictor = predictor_for(shapelearn.load_model(model))
@@ -46,10 +57,13 @@ def predict(
     batches: Iterable[shapelearn.Specimens]
     if report is None:
         size = batch_size(predictor)
-        batches = track(read_chunks(source(data), chunk_size=size, **reader), None, f"Batches of {size:,}")
+        batches = track(read_batches(source(data), size, **reader), None, f"Batches of {size:,}")
     else:
         batches = [shapelearn.read(source(data), **reader)]
+    if output is None and report is None:
+        batches = takewhile(lambda _: not output_is_lost(), batches)
     tables = predict_batches(predictor, batches, request)
     tally = Tally(predictor.classes, "specimen" if group is None else "group")
     write_parts(map(tally.counting, tables), output)
-    (tell if output is None else print)(tally)
+    if not output_is_lost():  # Or it would count only some of the specimens.
+        (tell if output is None else print)(tally)

@@ -10,6 +10,8 @@ from shapelearn._cli import parsing
 from shapelearn._cli.console import check_output, tell
 from shapelearn._cli.options import Data, Keywords, preparing, reading, source, with_options
 
+_MODEL = "The model"
+
 
 def validating(
     cv: Annotated[
@@ -27,6 +29,7 @@ def validating(
     jobs: Annotated[int | None, Option(metavar="N", help="Worker processes; -1 for all cores.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> Keywords:
+    """Measuring the accuracy."""
     return {
         "cv": int(cv) if cv.isdecimal() else cv,
         "repeats": repeats,
@@ -43,7 +46,9 @@ def validating(
 def train(
     *,
     data: Data,
-    label: Annotated[str, Option(metavar="COLUMN", help="The classes to tell apart.")],
+    label: Annotated[
+        str, Option(metavar="COLUMN", help="The classes to tell apart. A:B crosses two columns.")
+    ],
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="For the model and report.")],
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="Related specimens, which stay in one fold.")
@@ -51,24 +56,45 @@ def train(
     individual: Annotated[
         str | None, Option(metavar="COLUMN", help="Repeated digitisations, whose differences are noise.")
     ] = None,
-    size: Annotated[bool, Option("--size", help="Use centroid size as well as shape.")] = False,
-    size_column: Annotated[str | None, Option(metavar="COLUMN", help="Use this measured size.")] = None,
+    size: Annotated[
+        bool, Option("--size", help="Use centroid size as well as shape.", rich_help_panel=_MODEL)
+    ] = False,
+    size_column: Annotated[
+        str | None, Option(metavar="COLUMN", help="Use this measured size.", rich_help_panel=_MODEL)
+    ] = None,
     method: Annotated[
         Literal["ensemble", "paper", "procrustes", "lda"],
-        Option(help="An average of five classifiers; or the paper's, the plain kernel or LDA alone."),
+        Option(
+            help="An average of five classifiers; or the paper's, the plain kernel or LDA alone.",
+            rich_help_panel=_MODEL,
+        ),
     ] = "ensemble",
     priors: Annotated[
-        str | None, Option(metavar="proportional|A=3,B=1", help="How common the classes are. Default: equal.")
+        str | None,
+        Option(
+            metavar="proportional|A=3,B=1",
+            help="How common the classes are. Default: equal.",
+            rich_help_panel=_MODEL,
+        ),
     ] = None,
     approximate: Annotated[
         bool | None,
-        Option("--approximate/--exact", help="Nyström kernels. Default: above 4,000 specimens."),
+        Option(
+            "--approximate/--exact",
+            help="Nyström kernels. Default: above 4,000 specimens.",
+            rich_help_panel=_MODEL,
+        ),
     ] = None,
     wireframe: Annotated[
         str | None, Option(metavar="FILE|1:2,2:3", help="Pairs of landmarks to join in the figures.")
     ] = None,
     remove_allometry: Annotated[
-        bool, Option("--remove-allometry", help="Remove the change of shape with size.")
+        bool,
+        Option(
+            "--remove-allometry",
+            help="Remove the change of shape with size.",
+            rich_help_panel="Preparing the landmarks",
+        ),
     ] = False,
     preparation: Keywords,
     validation: Keywords,
@@ -76,10 +102,10 @@ def train(
 ) -> None:
     """Learn to identify specimens, and measure how well that works."""
     from shapelearn._core import noted
+    from shapelearn._workflow import check_study_folder
 
     check_output(output, folder=True)
-    for name in "predictions.csv", "summary.json":
-        check_output(output / name, *filter(Path.is_file, data), reader["sheet"])
+    check_study_folder(output)
     choices: dict[str, Any] = {
         "group": group,
         "individual": individual,
@@ -96,8 +122,6 @@ def train(
         specimens = shapelearn.read(source(data), **reader)
     study = shapelearn.train(specimens, label, **choices, **preparation, **validation)
     study.warnings[:0] = heard
-    try:
-        print(study, flush=True)
-    finally:  # Also if nobody reads the output.
-        study.save(output)
+    print(study, flush=True)
+    study.save(output)
     tell(f"\nWrote {output / 'model.shapelearn'}. The report is {output / 'report.html'}.")

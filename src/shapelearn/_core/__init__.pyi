@@ -33,6 +33,7 @@ from .resources import threaded_map as threaded_map
 from .resources import total_memory as total_memory
 from .sections import Section as Section
 from .specimens import UNTRACED_COLUMN as UNTRACED_COLUMN
+from .specimens import ResampledCurves as ResampledCurves
 from .specimens import ScaleStatus as ScaleStatus
 from .specimens import Specimens as Specimens
 from .specimens import as_text as as_text

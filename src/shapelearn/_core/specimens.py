@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,13 @@ UNTRACED_COLUMN = "no_outline"  # Why a specimen has none, as the end of a sente
 
 _ROWS_SHOWN = 5
 _CROSSING_SIGNS = ":+,"
+
+
+class ResampledCurves(NamedTuple):
+    """How traced curves have already become landmarks, in specimens that come from a model."""
+
+    curves: list[list[int]]
+    n_fixed: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,6 +76,7 @@ class Specimens:
     part_names: list[str] | None = None
     outline: bool = False
     ignored_columns: list[str] = field(default_factory=list)
+    _resampled: ResampledCurves | None = None
 
     def __post_init__(self) -> None:
         coordinates = np.asarray(self.coordinates, dtype=np.float64)
@@ -266,4 +274,5 @@ def with_landmarks(specimens: Specimens, kept: Array, coordinates: Array) -> Spe
         coordinates=coordinates,
         landmark_names=names and [names[index] for index in kept],
         wireframe=None if links is None else np.searchsorted(kept, links[np.isin(links, kept).all(axis=1)]),
+        _resampled=None,
     )

@@ -2,14 +2,13 @@
 
 import pickle
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import IO, Any, Literal
+from typing import IO, Any
 
 import numpy as np
-import pandas as pd
 
-from shapelearn._core import Array, InputError, PathLike, Specimens, listed, option, warn
+from shapelearn._core import Array, InputError, Specimens, listed, option, warn
 from shapelearn._io.batch import Batch, cells_of, concatenate, text_table
 from shapelearn._io.confidence import warn_of_doubts
 from shapelearn._io.coordinates import means_missing_by_minus_one, multiplied, with_missing, with_y_axis
@@ -25,110 +24,11 @@ from shapelearn._io.views import parse_views
 _SPOOL_IN_MEMORY = 2**24
 
 
-def read(
-    source: Sources,
-    *,
-    sheet: PathLike | pd.DataFrame | None = None,
-    extract: Mapping[str, str] | None = None,
-    where: Mapping[str, object] | None = None,
-    exclude: str | Iterable[str] = (),
-    dimensions: int | None = None,
-    layout: str | None = None,
-    landmark_count: int | None = None,
-    id_column: str | None = None,
-    sheet_id: str | None = None,
-    missing_code: float | str | None = None,
-    markup: int | str | None = None,
-    y_axis: Literal["up", "down"] | None = None,
-    outline: bool = False,
-    views: Sources | Iterable[Sources] | None = None,
-    min_confidence: float | None = None,
-) -> Specimens:
-    """Read landmarks from files, folders or a DataFrame, telling the format from the content.
-
-    Parameters
-    ----------
-    source : path, DataFrame or Specimens, or a list of them
-        The names of a folder's sub-folders become the column ``folder``. A name with ``*`` stands for the
-        files that fit it. A DataFrame, wide or long, is read as the same table in a file would be.
-    sheet : path or DataFrame, optional
-        A table of labels (CSV, TSV, XLSX, R, or a landmark file with labels), joined by id or image name.
-    extract : mapping of column to regular expression, optional
-        New columns: the first group that the pattern finds in each id or image name.
-    where : mapping of column to a value or a list of values, optional
-        Keep only the specimens that have these values. A key may end in ``!=``, ``<``, ``<=``, ``>`` or
-        ``>=``: ``{"sex !=": "juvenile", "mass >": 20}``.
-    exclude : list of str
-        Ids to leave out.
-    dimensions : {2, 3}, optional
-        For files that do not say.
-    layout : {"xyxy", "xxyy", "transposed"}, optional
-        For tables whose column names do not say: a row per specimen in either order of coordinates, or a
-        row per landmark with x and y columns for each specimen.
-    landmark_count : int, optional
-        Landmarks per specimen, for lists of points that do not separate their specimens.
-    id_column : str, optional
-        The column, or TPS field such as ``"image"``, that names the specimens.
-    sheet_id : str, optional
-        The column of the sheet that names the specimens.
-    missing_code : float or "none", optional
-        The number that marks a missing landmark, in place of the format's own rule.
-    markup : int or str, optional
-        Which of several lists in a 3D Slicer JSON file, or objects in an R file, to read: its number
-        from 1, or its name.
-    y_axis : {"up", "down"}, optional
-        Negate y in files whose format has it pointing the other way.
-    outline : bool
-        Whether each specimen is a closed outline: any number of points, a chain code, or an image of one
-        silhouette. Each is resampled to 128 points at equal steps, anticlockwise. One that gives no outline
-        is named in a warning, and is all NaN.
-    views : list of sources, optional
-        Further views of the same specimens, joined by id. Their landmarks follow those of `source`, and
-        ``parts`` says which are whose. A view that a specimen lacks is missing landmarks.
-    min_confidence : float, optional
-        Where a file gives each point's likelihood, confidence or visibility: points below this are missing.
-        By default only those at 0 are, and a warning counts those under 0.6.
-
-    Returns
-    -------
-    Specimens
-        ``coordinates`` has the shape (specimens, landmarks, 2 or 3), with NaN for a missing landmark.
-        Scales are applied if every selected specimen has one.
-
-    Raises
-    ------
-    InputError
-        If a file is faulty or ambiguous. The message names the place and any option that settles it.
-
-    Examples
-    --------
-    >>> import pathlib, tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = pathlib.Path(folder, "wings.csv")
-    ...     _ = path.write_text("id,x1,y1,x2,y2,x3,y3\\nbee7_L,0,0,4,0,1,2\\nbee7_R,0,0,4,0,1,3\\n")
-    ...     wings = read(path, extract={"bee": "(.+)_[LR]"})
-    >>> wings.coordinates.shape, wings.ids, list(wings.table["bee"])
-    ((2, 3, 2), ['bee7_L', 'bee7_R'], ['bee7', 'bee7'])
-    """
-    options = Options(
-        sheet=sheet,
-        extract=extract,
-        where=where,
-        exclude=exclude,
-        dimensions=dimensions,
-        layout=layout,
-        landmark_count=landmark_count,
-        id_column=id_column,
-        sheet_id=sheet_id,
-        missing_code=missing_code,
-        markup=markup,
-        y_axis=y_axis,
-        outline=outline,
-        views=views,
-        min_confidence=min_confidence,
-    )
+def read(source: Sources, **options: Any) -> Specimens:
+    """Anything but a model file, with the keywords of `shapelearn.read`."""
+    settings = Options(**options)
     with reading_files():
-        return concatenate(list(_finished(list(_parsed(source, options)), options)))
+        return concatenate(list(_finished(list(_parsed(source, settings)), settings)))
 
 
 def read_chunks(source: Sources, *, chunk_size: int = 10_000, **options: Any) -> Iterator[Specimens]:

@@ -19,6 +19,7 @@ from shapelearn._core import (
     landmark_indices,
     listed,
     missing_landmarks,
+    option,
     refuse_repeats,
     text_column,
     warn,
@@ -64,9 +65,9 @@ class Prepared(NamedTuple):
 def prepare(
     specimens: Specimens, protocol: Protocol, label: str | None = None, *, measured_size: str | None = None
 ) -> Prepared:
-    traced, steps = None, dict[str, Any]()
-    if protocol.curve_points is not None:
-        specimens, traced = preparation.resample_curves(specimens, protocol.curve_points)
+    steps = dict[str, Any]()
+    specimens, traced = with_curve_points(specimens, protocol.curve_points)
+    if traced is not None:
         counts = listed(len(curve) for curve in traced if curve)
         steps[f"Traced curves were resampled to {counts} equally spaced points."] = None
     elif any(specimens.curves or []):
@@ -108,6 +109,22 @@ def prepare(
     return Prepared(
         specimens, kept, [step for step in steps.values() if step is not None], traced, list(steps)
     )
+
+
+def with_curve_points(
+    specimens: Specimens, points: int | Sequence[int] | None
+) -> tuple[Specimens, list[list[int]] | None]:
+    """The specimens with traced curves as landmarks, and each curve's. A model's are resampled already."""
+    if specimens._resampled is None:
+        return (specimens, None) if points is None else preparation.resample_curves(specimens, points)
+    curves = specimens._resampled.curves
+    counts = [len(curve) for curve in curves if curve]
+    if points is not None and set(np.ravel(points).tolist()) != set(counts):
+        raise InputError(
+            f"{specimens.source}: the model holds its curves only as {listed(counts)} points, so "
+            f"{option('curve_points')} cannot choose another number. Leave it out."
+        )
+    return specimens, curves
 
 
 def _checked_pairs(pairs: ArrayLike, kept: Array, count: int) -> Array:

@@ -14,13 +14,13 @@ from shapelearn._models import Method, Settings, approximation, classifier_for, 
 from shapelearn._workflow.assessments import assessments, with_validation
 from shapelearn._workflow.protocol import Missing, Protocol, Slide
 from shapelearn._workflow.study import Sources, Study
-from shapelearn._workflow.training_data import Roles, training_data
+from shapelearn._workflow.training_data import Roles, training_data, with_label_column
 from shapelearn._workflow.variation import variation
 
 
 def train(
     specimens: Specimens,
-    label: str,
+    label: str | ArrayLike,
     *,
     group: str | None = None,
     individual: str | None = None,
@@ -55,8 +55,10 @@ def train(
     Parameters
     ----------
     specimens : Specimens
-    label : str
-        The column of classes. Specimens with an empty cell are left out, and counted.
+    label : str, list of str, or array of shape (n,)
+        The column of classes; two columns to cross, as ``"genotype:sex"`` or a list; or the labels
+        themselves, in the specimens' order or as a Series indexed by id. Specimens without a label are left
+        out, and counted.
     group : str, optional
         A column shared by specimens that are not independent, such as a colony's. They stay in one fold.
     individual : str, optional
@@ -105,6 +107,7 @@ def train(
     1.0
     """
     seed = whole_number(random_state, "The seed", 0)
+    specimens, label = with_label_column(specimens, label)
     roles = Roles(label=label, group=group, individual=individual, size=size, size_column=size_column)
     protocol = Protocol(
         landmarks=landmarks,

@@ -1,19 +1,24 @@
 """From a table's columns and the user's choices to checked reference specimens."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from shapelearn._core import (
     Array,
     InputError,
     Specimens,
+    as_text,
     counted,
+    find_column,
     landmark_indices,
     listed,
     named,
     option,
+    per_specimen,
     scale_status,
     text_column,
     warn,
@@ -61,9 +66,29 @@ class TrainingData:
     n_unlabelled: int
 
 
-def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wireframe: Any) -> TrainingData:
+def with_label_column(specimens: Specimens, label: Any) -> tuple[Specimens, str]:
+    """The name of the classes' column, which is added if the labels themselves were given."""
     if not isinstance(specimens, Specimens):
-        raise InputError(f"Expected Specimens, as `read` returns, not a {type(specimens).__name__}.")
+        raise InputError(
+            f"Expected Specimens, as `read` returns, not a {type(specimens).__name__}. "
+            "Give Specimens(X) for an array, or read(frame) for a DataFrame."
+        )
+    table = specimens.table
+    if isinstance(label, str):
+        return specimens, label
+    if isinstance(label, list | tuple) and len(label) != len(specimens):
+        if label and all(isinstance(name, str) and find_column(list(table), name) for name in label):
+            return specimens, ":".join(label)
+    elif isinstance(label, pd.Series) and Counter(label.index) == Counter(set(specimens.ids)):
+        label = label.loc[specimens.ids]
+    cells = [as_text(cell) for cell in per_specimen(label, len(specimens), "label")]
+    name = label.name if isinstance(getattr(label, "name", None), str) else "label"
+    while name in table and text_column(specimens, name).tolist() != cells:
+        name += "_given"
+    return replace(specimens, table=table.assign(**{name: cells})), name
+
+
+def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wireframe: Any) -> TrainingData:
     labelled = _labelled(specimens, roles.label)
     prepared = prepare(labelled, protocol, roles.label, measured_size=roles.size_column)
     used = with_scales_applied(prepared.specimens)
@@ -91,7 +116,7 @@ def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wirefr
         group_column=roles.group or roles.individual,
         size_column=roles.size_column,
         curves=prepared.traced,
-        fixed_landmarks=specimens.coordinates.shape[1],
+        fixed_landmarks=specimens._resampled.n_fixed if specimens._resampled else specimens.shape[1],
     )
     trusted = roles.uses_size or scale_status(used) in ("scaled", "unstated")
     return TrainingData(

@@ -81,11 +81,7 @@ def write_xlsx(frame: pd.DataFrame, path: PathLike) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
-    if len(frame) >= XLSX_ROWS or frame.shape[1] > XLSX_COLUMNS:
-        raise InputError(
-            f"{path}: {len(frame):,} rows by {frame.shape[1]:,} columns do not fit a worksheet, which "
-            f"holds {XLSX_ROWS:,} by {XLSX_COLUMNS:,}. Write CSV instead."
-        )
+    _check_worksheet(path, *frame.shape)
 
     def cell_for(value: Any) -> Any:
         if isinstance(value, bool):
@@ -107,3 +103,17 @@ def write_xlsx(frame: pd.DataFrame, path: PathLike) -> None:
         for row in frame.itertuples(index=False, name=None):
             sheet.append([cell_for(value) for value in row])
         book.save(file)
+
+
+def check_table_fits(path: PathLike, n_rows: int, n_columns: int) -> None:
+    """Refuse, before it is computed, a table that `write_table` could not write."""
+    if Path(path).suffix.lower() == ".xlsx":
+        _check_worksheet(path, n_rows, n_columns)
+
+
+def _check_worksheet(path: PathLike, n_rows: int, n_columns: int) -> None:
+    if n_rows >= XLSX_ROWS or n_columns > XLSX_COLUMNS:
+        raise InputError(
+            f"{path}: {n_rows:,} rows by {n_columns:,} columns do not fit a worksheet, which "
+            f"holds {XLSX_ROWS:,} by {XLSX_COLUMNS:,}. Write CSV instead."
+        )
