@@ -38,6 +38,7 @@ nav:
       - how-to/damaged.md
       - how-to/mirrored.md
       - how-to/semilandmarks.md
+      - how-to/outlines.md
       - how-to/replicates.md
       - how-to/size.md
       - how-to/allometry.md

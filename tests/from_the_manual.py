@@ -63,6 +63,38 @@ def times(A, X):
     return np.column_stack([z.real, z.imag])
 
 
+def registered(X, mean, reflect):
+    Z, k = X @ [1, 1j], len(mean)
+    Z = Z[::-1] if np.vdot(Z, np.roll(Z, -1)).imag < 0 else Z
+    centre = np.average((Z + np.roll(Z, -1)) / 2, weights=abs(Z - np.roll(Z, -1)))
+    Z = np.roll(Z, -np.argmax(abs(Z - centre)))
+    Z = np.append(Z, Z[0])
+    along = np.append(0, np.cumsum(abs(np.diff(Z))))
+    Z = np.interp(np.arange(k) / k * along[-1], along, Z)
+    z, m, h = np.fft.fft(Z - Z.mean()), np.fft.fft(mean @ [1, 1j]), np.fft.fftfreq(k, 1 / k)
+
+    def best(z):
+        theta, width = 0, np.pi
+        for _ in range(4):
+            grid = theta + np.linspace(-width, width, 1001)
+            fits = abs(np.exp(1j * np.outer(grid, h)) @ (abs(h) * z * m.conj()))
+            theta, width = grid[fits.argmax()], width / 250
+        return fits.max(), z * np.exp(1j * h * theta)
+
+    _, z = max(map(best, [z, z.conj()] if reflect else [z]), key=lambda found: found[0])
+    Z = Z.mean() + np.fft.ifft(z)
+    return np.column_stack([Z.real, Z.imag])
+
+
+def bends(c, U):
+    lists = []
+    for lag in c["lags"]:
+        a, b = U - np.roll(U, lag, axis=0), np.roll(U, -lag, axis=0) - np.roll(U, lag, axis=0)
+        w = norm(b, axis=1) + c["offset"]
+        lists += [np.log(w), (a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]) / w]
+    return np.sort(lists)[:, c["ranks"]].ravel()
+
+
 def prepared(step, X, measured):
     c, U = step.get("fitted"), pre(X)
     has = ~np.isnan(X[:, 0])
@@ -71,6 +103,8 @@ def prepared(step, X, measured):
             return X[c["landmarks"]]
         case "match handedness":
             return mirror(X) if np.linalg.det(pre(X[has]).T @ c["mean"][has]) < 0 else X
+        case "register outlines":
+            return registered(X, c["mean"], step["arguments"]["reflect"])
         case "estimate missing":
             return X
         case "symmetrize":
@@ -123,6 +157,8 @@ def operate(c, inputs):
             return tan(v, c["pole"]).ravel()
         case "log distances":
             return np.log([norm(v[i] - v[j]) ** 2 + c["offset"] for i, j in c["pairs"]])
+        case "bends":
+            return bends(c, v)
         case "join":
             return np.concatenate([w * each for w, each in zip(c["weights"], inputs, strict=True)])
         case "whiten":

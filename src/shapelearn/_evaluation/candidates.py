@@ -56,7 +56,7 @@ class Native:
 
     def fitted(self, X: Array, y: Array, metadata: dict[str, Array]) -> Judge:
         given = (metadata.get(name) for name in ("groups", "sizes", "individuals"))
-        model = fit_model(self.settings, reference_set(X, y, *given))
+        model = fit_model(self.settings, reference_set(X, y, *given, outline=self.settings.outline))
 
         def answers(new: Array, sizes: Array | None) -> Answers:
             found, classes = Identifier(model)(new, sizes), model.reference.classes

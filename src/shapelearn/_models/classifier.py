@@ -11,7 +11,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
-from shapelearn._core import Array, LandmarkEstimator, Row, Source, check_landmarks, refusal
+from shapelearn._core import Array, LandmarkEstimator, Row, Source, check_landmarks, refusal, warn
 from shapelearn._decisions import Priors, verdict_table, with_probabilities
 from shapelearn._models.description import described
 from shapelearn._models.identification import Identifier
@@ -19,6 +19,7 @@ from shapelearn._models.model import Model, fit_model
 from shapelearn._models.reference import reference_set
 from shapelearn._models.settings import Method, Settings
 from shapelearn._models.sizes import checked_sizes
+from shapelearn.preparation._internal import outline_advice
 
 
 class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
@@ -45,6 +46,9 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
     parts : list of sequences of int, optional
         The landmarks, from 0, of views or loose pieces that are each aligned on their own. A specimen that
         lacks a part is judged from the rest. Landmarks in no part are not used.
+    outline : bool
+        Whether the specimens are closed outlines in 2D, which may start anywhere, run either way and have any
+        number of points. They are registered by `preparation.RegisterOutlines`, and must have no gaps.
 
     Attributes
     ----------
@@ -81,6 +85,7 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
         approximate: bool | None = None,
         random_state: int | None = 0,
         parts: Sequence[ArrayLike] | None = None,
+        outline: bool = False,
     ) -> None:
         self.use_size = use_size
         self.preparation = preparation
@@ -89,6 +94,7 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
         self.approximate = approximate
         self.random_state = random_state
         self.parts = parts
+        self.outline = outline
 
     def fit(
         self,
@@ -113,7 +119,11 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
             Repeated digitisations share a value. They stay together, and show the metric what is noise.
         """
         settings = settings_of(self)
-        reference = reference_set(X, y, groups, sizes if self.use_size else None, individuals)
+        reference = reference_set(
+            X, y, groups, sizes if self.use_size else None, individuals, outline=self.outline
+        )
+        if not self.outline and (advice := outline_advice(reference.coordinates)):
+            warn(advice)
         self._model = fit_model(settings, reference)
         self.classes_ = reference.classes
         return self
@@ -187,7 +197,7 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
 
         `sizes` are needed if allometry is removed by a measured size.
         """
-        landmarks = check_landmarks(X, like=self.reference_.shape[1:], allow_missing=True)
+        landmarks = check_landmarks(model_of(self).reference.like(X), allow_missing=True)
         measured = None if sizes is None else checked_sizes(sizes, len(landmarks))
         return model_of(self).preparation.with_gaps(landmarks, measured)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from shapelearn._core import listed
 from shapelearn._models.model import Model
-from shapelearn._scoring import CENTRES, RECIPES
+from shapelearn._scoring import BENDS_DESCRIPTION, CENTRES, RECIPES
 
 
 def described(model: Model) -> str:
@@ -15,6 +15,8 @@ def described(model: Model) -> str:
         f"Specimens were classified by {evidence}, with {priors} priors, by "
         f"{RECIPES[model.settings.method].description}; probabilities were calibrated on inner folds."
     ]
+    if model.settings.outline and model.settings.method == "ensemble":
+        sentences.append(BENDS_DESCRIPTION)
     if len(model.parts) > 1:
         sentences.append(
             f"Each of the {len(model.parts)} parts was aligned and classified on its own, and the parts' "

@@ -11,7 +11,6 @@ from shapelearn._core import (
     MIN_LANDMARKS,
     Array,
     InputError,
-    as_landmarks,
     check_landmarks,
     counted,
     has_shape,
@@ -49,10 +48,12 @@ class Identifier:
 
     def __call__(self, X: ArrayLike, sizes: ArrayLike | None = None, *, nearest: int = 0) -> Identifications:
         model, reference = self.model, self.model.reference
-        landmarks = as_landmarks(X, like=reference.coordinates.shape[1:])
+        landmarks = reference.like(X)
         measured, present = self._sizes(sizes, len(landmarks)), model.preparation.present(landmarks)
         found = _unidentified(len(landmarks), len(reference.classes), min(nearest, len(reference.codes)))
         found.notes[:] = _obstacles(landmarks, model.preparation.kept, present, measured)
+        if reference.outline:
+            found.notes[~present.any(axis=1)] = "not classified: it has no complete outline"
         rows = np.flatnonzero(found.notes == "")
         if not rows.size:
             return found

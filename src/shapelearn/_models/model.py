@@ -93,7 +93,7 @@ def fit_model(settings: Settings, reference: ReferenceSet) -> Model:
     seed = fixed_seed(settings.random_state)
     steps = settings.preparation or []
     with within(rows=reference.rows):
-        preparation, prepared = fit_preparation(steps, X, labels, sizes, given_parts)
+        preparation, prepared = fit_preparation(settings.steps, X, labels, sizes, given_parts)
         for row in np.flatnonzero(np.isnan(prepared[:, :, 0]).all(axis=1)):
             raise refusal(Source("X"), Row(row), " has no part with the three landmarks that a shape needs.")
     if settings.use_size:
@@ -104,6 +104,7 @@ def fit_model(settings: Settings, reference: ReferenceSet) -> Model:
         use_size=bool(settings.use_size),
         approximate=settings.approximates(len(X)),
         seed=seed,
+        outline=bool(settings.outline),
     )
     scorer, rows, evidence = fit_scorer(
         Training(prepared, sizes, reference.codes, reference.individuals),
@@ -114,7 +115,7 @@ def fit_model(settings: Settings, reference: ReferenceSet) -> Model:
         prepared_on=preparation.refitting(X, labels, sizes),
     )
     completion = None
-    if preparation.takes_draws:
+    if preparation.takes_draws and not settings.outline:
         estimated = preparation.with_estimates(X, sizes) if preparation.steps else prepared
         completion = fit_completion(Training(estimated, sizes, reference.codes, None), design)
     record = held_out_record(rows, evidence, reference.codes, reference.groups)

@@ -20,6 +20,7 @@ from shapelearn._core import (
     per_specimen,
     within,
 )
+from shapelearn._geometry import as_outlines
 from shapelearn._models.sizes import checked_sizes, refuse_non_sizes
 from shapelearn._statistics import merged_groups
 
@@ -65,12 +66,20 @@ class ReferenceSet:
     individuals: Array | None = None
     sizes: Array | None = None  # Measured ones.
     rows: Array | None = None  # In the training data, if unlabelled specimens were left out.
+    outline: bool = False
     provenance: Provenance = field(default_factory=Provenance)
     validation: Validation | None = None
 
     @property
     def labels(self) -> Array:
         return np.asarray(self.classes[self.codes])
+
+    def like(self, X: ArrayLike) -> Array:
+        """New specimens as an array like the reference's. An outline with a gap is wholly missing."""
+        if not self.outline:
+            return as_landmarks(X, like=self.coordinates.shape[1:])
+        outlines = as_outlines(X, points=self.coordinates.shape[1])
+        return np.where(np.isfinite(outlines).all(axis=(1, 2), keepdims=True), outlines, np.nan)
 
     @cached_property
     def ids(self) -> list[str]:
@@ -91,6 +100,7 @@ class ReferenceSet:
             wireframe=known.wireframe,
             y_axis=known.y_axis,
             source="the model's reference",
+            outline=self.outline,
         )
 
 
@@ -100,9 +110,11 @@ def reference_set(
     groups: ArrayLike | None,
     sizes: ArrayLike | None,
     individuals: ArrayLike | None,
+    *,
+    outline: bool = False,
 ) -> ReferenceSet:
     """Check training data, and leave out the specimens without a label."""
-    landmarks = as_landmarks(X)
+    landmarks = as_outlines(X) if outline else as_landmarks(X)
     count = len(landmarks)
     rows, labels = labelled_rows(y, count)
 
@@ -116,11 +128,12 @@ def reference_set(
         classes, class_codes = encode_labels(labels, len(rows))
         replicates = codes(individuals, "individuals")
         return ReferenceSet(
-            coordinates=check_landmarks(landmarks[rows], allow_missing=True),
+            coordinates=check_landmarks(landmarks[rows], allow_missing=not outline),
             classes=classes,
             codes=class_codes,
             groups=merged_groups(codes(groups, "groups"), replicates),
             individuals=replicates,
             sizes=measured,
             rows=None if len(rows) == count else rows,
+            outline=bool(outline),
         )

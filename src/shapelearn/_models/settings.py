@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from shapelearn._core import InputError, listed
 from shapelearn._decisions import Priors
+from shapelearn._models.outlines import check_outline_settings, registration_first
 from shapelearn._scoring import EXACT_LIMIT, RECIPES
 
 Method: TypeAlias = Literal["ensemble", "paper", "procrustes", "lda"]
@@ -24,6 +25,7 @@ class Settings:
     approximate: bool | None = None
     random_state: Any = 0
     parts: Sequence[ArrayLike] | None = None
+    outline: bool = False
 
     verdicts: bool = True  # Without, typicality is not fitted: labels and probabilities are the same.
 
@@ -33,6 +35,12 @@ class Settings:
         if self.use_size is not None and self.use_size not in (True, False):
             meant = f" Did you mean method={self.use_size!r}?" if isinstance(self.use_size, str) else ""
             raise InputError(f"use_size must be True or False, not {self.use_size!r:.80}.{meant}")
+        check_outline_settings(self.outline, self.preparation or [], self.parts)
+
+    @property
+    def steps(self) -> list[Any]:
+        """The preparation to fit."""
+        return registration_first(self.preparation or []) if self.outline else list(self.preparation or [])
 
     def approximates(self, n_specimens: int) -> bool:
         return n_specimens > EXACT_LIMIT if self.approximate is None else bool(self.approximate)

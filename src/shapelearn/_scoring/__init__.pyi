@@ -1,3 +1,4 @@
+from .bends import BENDS_DESCRIPTION as BENDS_DESCRIPTION
 from .blocks import Design as Design
 from .blocks import Features as Features
 from .blocks import Training as Training
@@ -8,6 +9,7 @@ from .members import EXACT_LIMIT as EXACT_LIMIT
 from .operations import TINY as TINY
 from .operations import AllClasses as AllClasses
 from .operations import Average as Average
+from .operations import Bends as Bends
 from .operations import EuclideanDistances as EuclideanDistances
 from .operations import Join as Join
 from .operations import Kernel as Kernel

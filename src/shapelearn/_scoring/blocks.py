@@ -54,6 +54,7 @@ class Design:
     use_size: bool
     approximate: bool
     seed: int
+    outline: bool = False
 
 
 class Block(NamedTuple):

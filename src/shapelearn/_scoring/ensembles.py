@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from shapelearn._core import Array
+from shapelearn._scoring.bends import BEND_MEMBERS
 from shapelearn._scoring.blocks import Design, Features, Training
 from shapelearn._scoring.operations import AllClasses
 from shapelearn._scoring.recipes import RECIPES, Member
@@ -29,7 +30,8 @@ class FittedEnsemble(NamedTuple):
 def ensembles_for(training: Training, design: Design) -> list[Ensemble]:
     """One for each part; and one for all together, if there are several and enough specimens have them."""
     recipe = RECIPES[design.method]
-    ensembles = [Ensemble([part], recipe.members, recipe.metric) for part in design.parts]
+    members = recipe.members + (BEND_MEMBERS if design.outline and design.method == "ensemble" else [])
+    ensembles = [Ensemble([part], members, recipe.metric) for part in design.parts]
     complete = having(training.landmarks, design.parts)
     every_class = np.bincount(training.codes, complete).all()
     if len(design.parts) > 1 and recipe.joint_members and every_class and complete.mean() >= _LEAST_COMPLETE:

@@ -77,7 +77,7 @@ def procrustes_space(features: Features, factor: Shrunk | None) -> list[Term]:
     return [Term(joined([tangent, *features.log_sizes], [1, *weights]) if weights else tangent)]
 
 
-def whitened(features: Features, block: Block, shrinkage: float) -> Block:
+def whitened(features: Features, block: Block, shrinkage: float | None) -> Block:
     """Features whose distances are Mahalanobis's, under a covariance shrunk towards its own diagonal."""
     rows = spread_over_classes(features.codes, _ENOUGH_FOR_COVARIANCE, features.design.seed)
     values, individuals = block.values[rows], features.training.individuals

@@ -9,8 +9,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy.special import softmax
 
-from shapelearn._core import Array
-from shapelearn._geometry import flat, log_centroid_sizes, pairwise, preshapes, tangent_vectors
+from shapelearn._core import Array, row_blocks
+from shapelearn._geometry import as_complex, flat, log_centroid_sizes, pairwise, preshapes, tangent_vectors
 from shapelearn._metrics import mapped_preshapes
 from shapelearn._scoring.svm import SupportVectorMachine
 from shapelearn._statistics import Shrunk, Whitener
@@ -79,6 +79,28 @@ class LogDistances:
             gaps -= axis.take(self.pairs[:, 1], axis=1)
             squared += np.square(gaps, out=gaps)
         return np.asarray(np.log(squared, out=squared))
+
+
+@dataclass(frozen=True, eq=False)
+class Bends:
+    """For arcs of a closed outline that reach each lag either way: ranked log chords, then ranked heights."""
+
+    lags: Array
+    ranks: Array
+    offset: float  # The two ends of an arc may coincide.
+
+    def __call__(self, U: Array) -> Array:
+        result = np.empty((len(U), len(self.lags), 2, len(self.ranks)))
+        for rows in row_blocks(len(U), 512):
+            Z = as_complex(U[rows])
+            for place, lag in enumerate(self.lags):
+                before = np.roll(Z, lag, axis=1)
+                chords = np.roll(Z, -lag, axis=1) - before
+                lengths = np.abs(chords) + self.offset
+                heights = ((Z - before).conj() * chords).imag / lengths
+                result[rows, place, 0] = np.log(np.sort(lengths)[:, self.ranks])
+                result[rows, place, 1] = np.sort(heights)[:, self.ranks]
+        return flat(result)
 
 
 @dataclass(frozen=True, eq=False)

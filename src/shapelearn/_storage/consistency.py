@@ -12,6 +12,7 @@ from shapelearn._models import Model, ProcrustesSVC, ReferenceSet, ShapeClassifi
 from shapelearn._scoring import computed
 from shapelearn._statistics import shape_dimensions
 from shapelearn._storage.codecs import require
+from shapelearn.preparation import RegisterOutlines
 from shapelearn.preparation._internal import EachPart, checked_parts, checked_sliders
 
 _WORK_PER_NUMBER = (
@@ -123,6 +124,15 @@ def _check_preparation(model: Model) -> tuple[int, int]:
     for parts in model.settings.parts, preparation.given_parts:
         if parts is not None:
             checked_parts(parts, n_landmarks)
+    registered = [isinstance(step, RegisterOutlines) for step in preparation.steps]
+    require(
+        model.settings.outline == model.reference.outline == any(registered[:1]) == any(registered),
+        "it is for outlines only in part",
+    )
+    require(
+        not any(registered) or (dimensions == 2 and np.isfinite(model.reference.coordinates).all()),
+        "its outlines are not whole and in 2D",
+    )
     shape = n_landmarks, dimensions
     for step in preparation.steps:
         if isinstance(step, EachPart):

@@ -133,6 +133,7 @@ def _classifier(model: Any) -> Description:
             "approximate": None if model["approximate"] is None else bool(model["approximate"]),
             "random_state": None if seed is None else learnt["_seed"],
             "parts": None,
+            "outline": False,
         },
         "seed": learnt["_seed"],
         "preparation": {
@@ -158,6 +159,7 @@ def _classifier(model: Any) -> Description:
             "individuals": learnt["_replicates"],
             "sizes": learnt["_sizes"],
             "rows": None,
+            "outline": False,
             "provenance": {name: known.get(name) for name in provenance.split()}
             | dict.fromkeys(["table", "part_names", "scales", "label_column"]),
             "validation": None,

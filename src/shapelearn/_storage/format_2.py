@@ -56,6 +56,7 @@ _SETTINGS = record(
     approximate=optional(BOOLEAN),
     random_state=optional(integer()),
     parts=ARGUMENT,
+    outline=BOOLEAN,
 )
 _PREPARATION = record(
     Preparation,
@@ -118,6 +119,7 @@ _REFERENCE = record(
     individuals=optional(indices(1)),
     sizes=optional(reals(1, 1e-300)),
     rows=optional(indices(1)),
+    outline=BOOLEAN,
     provenance=_PROVENANCE,
     validation=optional(_VALIDATION),
 )

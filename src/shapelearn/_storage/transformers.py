@@ -62,6 +62,7 @@ _KINDS = {
         landmarks=("landmarks_", indices(1)),
     ),
     "match handedness": estimator(preparation.MatchHandedness, "", shape=_SHAPE, mean=_MEAN),
+    "register outlines": estimator(preparation.RegisterOutlines, "reflect", shape=_SHAPE, mean=_MEAN),
     "estimate missing": estimator(
         preparation.EstimateMissing,
         "method",

@@ -1,6 +1,7 @@
 """What later packages use of this one, beyond the names that are public."""
 
 from shapelearn.preparation._faults import LEAST_SPECIMENS
+from shapelearn.preparation._outline_faults import outline_advice, usable_outlines, why_untraced
 from shapelearn.preparation._parts import EachPart, checked_parts, without_broken_parts
 from shapelearn.preparation._sequence import Preparation, fit_preparation, selected_landmarks
 from shapelearn.preparation._sliding import SlidingSearch
@@ -15,7 +16,10 @@ __all__ = [
     "checked_parts",
     "checked_sliders",
     "fit_preparation",
+    "outline_advice",
     "selected_landmarks",
     "summarize",
+    "usable_outlines",
+    "why_untraced",
     "without_broken_parts",
 ]

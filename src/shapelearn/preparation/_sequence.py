@@ -25,6 +25,7 @@ from shapelearn.preparation._allometry import RemoveAllometry
 from shapelearn.preparation._handedness import MatchHandedness
 from shapelearn.preparation._missing import EstimateMissing
 from shapelearn.preparation._parts import EachPart, fit_each_part, without_broken_parts
+from shapelearn.preparation._registration import RegisterOutlines
 from shapelearn.preparation._selection import SelectLandmarks
 from shapelearn.preparation._step import fitted_to, transformed_by
 
@@ -52,7 +53,10 @@ class Preparation:
 
     @property
     def reflects(self) -> bool:
-        return any(_is(step, MatchHandedness) for step in self.steps)
+        return any(
+            _is(step, MatchHandedness) or (isinstance(step, RegisterOutlines) and step.reflect)
+            for step in self.steps
+        )
 
     @property
     def given_in_parts(self) -> list[Array]:
@@ -182,9 +186,10 @@ def fit_preparation(
         _refuse_emptied_parts(preparation, X)
 
     _refuse_emptied_parts(preparation, X)
+    outline = any(isinstance(step, RegisterOutlines) for step in steps)  # Outlines are whole, or not used.
     for step in steps:
         estimated = any(_is(each, EstimateMissing) for each in preparation.steps)
-        if not getattr(step, "_accepts_missing", False) and not estimated:
+        if not getattr(step, "_accepts_missing", False) and not estimated and not outline:
             _complete(X, preparation)
             add(EstimateMissing())  # The step needs whole specimens, and a new one may be damaged.
         add(step)

@@ -1,0 +1,38 @@
+"""What a model of closed outlines does differently."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from shapelearn._core import InputError, option
+from shapelearn.preparation import (
+    EstimateMissing,
+    MatchHandedness,
+    RegisterOutlines,
+    SelectLandmarks,
+    SlideSemilandmarks,
+    Symmetrize,
+)
+
+_FOR_LANDMARKS = (EstimateMissing, SelectLandmarks, SlideSemilandmarks, Symmetrize)
+
+
+def check_outline_settings(outline: Any, steps: Sequence[Any], parts: Any) -> None:
+    if outline not in (True, False):
+        raise InputError(f"outline must be True or False, not {outline!r:.80}.")
+    if not outline:
+        if any(isinstance(step, RegisterOutlines) for step in steps):
+            raise InputError(f"RegisterOutlines is for outlines, so it needs {option('outline', True)}.")
+        return
+    refused = [type(step).__name__ for step in steps if isinstance(step, _FOR_LANDMARKS)]
+    if refused or parts is not None:
+        raise InputError(
+            f"{refused[0] if refused else option('parts')} is for landmarks. "
+            "The points of an outline have no fixed places."
+        )
+
+
+def registration_first(steps: Sequence[Any]) -> list[Any]:
+    """Registration also matches handedness, since a mirror image runs the other way round."""
+    mirroring = MatchHandedness | RegisterOutlines
+    reflect = any(getattr(step, "reflect", True) for step in steps if isinstance(step, mirroring))
+    return [RegisterOutlines(reflect), *(step for step in steps if not isinstance(step, mirroring))]
