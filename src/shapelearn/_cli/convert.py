@@ -46,6 +46,8 @@ def align(
 
     check_output(output)
     _write(aligned(shapelearn.read(source(data), **reader), Protocol(**preparation)), output, format)
+    if format == "wide" or (format is None and output.suffix.lower() == ".csv"):
+        tell("For MorphoJ, which takes every column after the first for a coordinate, write .tps instead.")
 
 
 @with_options(preparation=preparing, reader=reading)

@@ -38,6 +38,7 @@ def predict(
 ) -> None:
     """Identify new specimens with a trained model."""
     from shapelearn._core import track
+    from shapelearn._io import write_parts
     from shapelearn._workflow import (
         Request,
         Tally,
@@ -45,7 +46,6 @@ def predict(
         predict_batches,
         predictor_for,
         read_batches,
-        write_parts,
     )
 
     for path in filter(None, [output, report]):
@@ -64,6 +64,6 @@ def predict(
         batches = takewhile(lambda _: not output_is_lost(), batches)
     tables = predict_batches(predictor, batches, request)
     tally = Tally(predictor.classes, "specimen" if group is None else "group")
-    write_parts(map(tally.counting, tables), output)
+    write_parts(map(tally.counting, tables), output, decimals=8)
     if not output_is_lost():  # Or it would count only some of the specimens.
         (tell if output is None else print)(tally)

@@ -41,7 +41,10 @@ from .specimens import find_column as find_column
 from .specimens import scale_status as scale_status
 from .specimens import text_column as text_column
 from .specimens import with_landmarks as with_landmarks
+from .spellings import plain_spelling as plain_spelling
+from .spellings import rival_spellings as rival_spellings
 from .types import Array as Array
+from .validation import LARGEST_COORDINATE as LARGEST_COORDINATE
 from .validation import MIN_LANDMARKS as MIN_LANDMARKS
 from .validation import as_landmarks as as_landmarks
 from .validation import check_landmarks as check_landmarks

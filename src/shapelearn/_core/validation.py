@@ -13,6 +13,8 @@ from shapelearn._core.messages import Columns, Piece, Row, Source, counted, list
 from shapelearn._core.types import Array
 
 MIN_LANDMARKS = 3
+# Beyond these, a sum of squared coordinates leaves the range of a float.
+LARGEST_COORDINATE, _SMALLEST_EXTENT = 1e151, 1e-151
 
 
 def specimen_name(row: int, ids: Sequence[str] | None = None) -> Piece:
@@ -67,18 +69,26 @@ def check_landmarks(
 ) -> Array:
     """`as_landmarks`, refusing specimens without a shape. A partly missing landmark becomes all NaN."""
     array = as_landmarks(X, name=name, like=like)
-    if not np.isfinite(array).all():
+    if not _is_ordinary(array):
         _refuse_landmarks(np.asarray(np.isinf(array).any(axis=2)), "infinite coordinates", name, ids)
+        huge = np.asarray((np.abs(array) >= LARGEST_COORDINATE).any(axis=2))
+        _refuse_landmarks(huge, "coordinates too large to compute with (over 1e150)", name, ids)
         missing = missing_landmarks(array)
         if not allow_missing:
             _refuse_landmarks(missing, "missing coordinates (NaN)", name, ids)
         array = np.where(missing[:, :, None], np.nan, array)
     collapsed = np.flatnonzero(coincident(array))
     if collapsed.size:
-        raise refusal(
-            Source(name), specimen_name(collapsed[0], ids), " has no shape: all its landmarks coincide."
-        )
+        fault = " has no shape: all its landmarks coincide."
+        if 0 < np.nanmax(np.abs(array[collapsed[0]])) < 1e14 * _SMALLEST_EXTENT:
+            fault = " is too small to compute with (under 1e-150 across). Use other units."
+        raise refusal(Source(name), specimen_name(collapsed[0], ids), fault)
     return array
+
+
+def _is_ordinary(X: Array) -> bool:
+    """Whether no coordinate is missing, infinite or huge."""
+    return not X.size or bool(X.min() > -LARGEST_COORDINATE and X.max() < LARGEST_COORDINATE)
 
 
 def missing_landmarks(X: Array) -> Array:
@@ -89,21 +99,27 @@ def missing_landmarks(X: Array) -> Array:
 def coincident(X: Array) -> Array:
     """Which specimens have two or more landmarks, all at one point to within rounding."""
     # Most specimens are cleared by their first two landmarks, which spares a pass over the rest.
-    suspects = np.flatnonzero(~(np.abs(X[:, 0] - X[:, 1]).max(axis=1) > 1e-13 * np.abs(X[:, 0]).max(axis=1)))
+    apart = np.abs(X[:, 0] - X[:, 1]).max(axis=1)
+    suspects = np.flatnonzero(~(apart > 1e-13 * np.abs(X[:, 0]).max(axis=1) + _SMALLEST_EXTENT))
     points = X[suspects]
     high, low = np.fmax.reduce(points, axis=1), np.fmin.reduce(points, axis=1)
     several = np.isfinite(points[:, :, 0]).sum(axis=1) > 1
     result = np.zeros(len(X), dtype=bool)
-    result[suspects] = several & ((high - low).max(axis=1) <= 1e-14 * np.abs(high).max(axis=1))
+    result[suspects] = several & (
+        (high - low).max(axis=1) <= 1e-14 * np.abs(high).max(axis=1) + _SMALLEST_EXTENT
+    )
     return result
 
 
 def has_shape(X: Array) -> Array:
-    """Which specimens have enough finite landmarks, not all at one point."""
+    """Which specimens have enough finite landmarks, none huge and not all at one point."""
+    if _is_ordinary(X):
+        return np.asarray((X.shape[1] >= MIN_LANDMARKS) & ~coincident(X))
     finite = np.asarray(np.isfinite(X).all(axis=2))
-    if not finite.all():
-        X = np.where(finite[:, :, None], X, np.nan)
-    return np.asarray((finite.sum(axis=1) >= MIN_LANDMARKS) & ~coincident(X))
+    X = np.where(finite[:, :, None], X, np.nan)
+    huge = (np.abs(X) >= LARGEST_COORDINATE).any(axis=(1, 2))
+    X[huge] = np.nan
+    return np.asarray((finite.sum(axis=1) >= MIN_LANDMARKS) & ~huge & ~coincident(X))
 
 
 def _refuse_landmarks(faulty: Array, fault: str, name: str, ids: Sequence[str] | None) -> None:

@@ -1,10 +1,9 @@
 from .coordinates import multiplied as multiplied
 from .coordinates import with_y_axis as with_y_axis
 from .index_tables import read_index_table as read_index_table
+from .labels.selection import numbers_of as numbers_of
 from .labels.selection import select as select
 from .names import match_landmarks as match_landmarks
-from .numbers import is_number as is_number
-from .numbers import to_numbers as to_numbers
 from .options import Options as Options
 from .options import Sources as Sources
 from .options import each_of as each_of

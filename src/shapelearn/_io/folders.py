@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, takewhile
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ _NEVER_LANDMARKS = re.compile(
 )
 
 
-_Source = Path | pd.DataFrame | Specimens
+_Source: TypeAlias = Path | pd.DataFrame | Specimens
 
 
 @dataclass
@@ -111,7 +112,7 @@ def _files(given: list[_Source], options: Options, *, images: bool = False) -> l
         if isinstance(source, Path) and source.is_dir():
             files += [_File(path) for path in _walk(source, images) if path.resolve() != sheet]
         else:
-            files.append(_File(source, name=_bare_name(Path(name_of(source)))))
+            files.append(_File(source, name=str(len(files) + 1)))  # Those on disk are named below.
     on_disk = [(file, file.source) for file in files if isinstance(file.source, Path)]
     parents = [Path(os.path.normpath(path.absolute().parent)).parts for _, path in on_disk]
     # Files on two drives have no folder in common.

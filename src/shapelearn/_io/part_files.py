@@ -66,7 +66,7 @@ def _correlation(first: Specimens, second: Specimens) -> float:
     if len(distances[0]) != len(distances[1]) or len(distances[0]) < 6:
         return np.nan
     with np.errstate(all="ignore"):
-        return float(np.corrcoef(*distances)[0, 1])
+        return float(np.corrcoef(distances[0], distances[1])[0, 1])
 
 
 def _are_alike(kinds: list[list[Specimens]]) -> bool:

@@ -8,6 +8,5 @@ from .predictors import predictor_for as predictor_for
 from .protocol import Protocol as Protocol
 from .protocol import with_curve_points as with_curve_points
 from .sources import read_batches as read_batches
-from .streaming import write_parts as write_parts
 from .study_folder import check_study_folder as check_study_folder
 from .tally import Tally as Tally

@@ -1,13 +1,46 @@
 """Groups and measured sizes from a table's columns."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
-from shapelearn._core import Array, InputError, Specimens, counted, listed, text_column, warn
-from shapelearn._io import is_number, to_numbers
+from shapelearn._core import (
+    Array,
+    InputError,
+    Specimens,
+    counted,
+    listed,
+    option,
+    rival_spellings,
+    text_column,
+    warn,
+)
+from shapelearn._io import numbers_of
 
 
 def group_column(specimens: Specimens, name: str | None) -> Array | None:
+    """For training. A group spelt in two ways would lie on both sides of a fold, so those are one."""
+    groups = groups_as_spelt(specimens, name)
+    if groups is None or not (rivals := rival_spellings(groups)):
+        return groups
+    warn(f"{specimens.source}: {_spelt_alike(rivals, name)}. Each such set was taken for one.")
+    usual = {spelling: spellings[0] for spellings in rivals for spelling in spellings}
+    return np.array([usual.get(group, group) for group in groups], dtype=object)
+
+
+def warn_of_spellings(cells: Iterable[str], name: str, source: str) -> None:
+    """For a column whose values stay apart, since case may be all that tells them apart, as in Aa and aa."""
+    if rivals := rival_spellings(cells):
+        warn(f"{source}: {_spelt_alike(rivals, name)}, but count as different.")
+
+
+def _spelt_alike(rivals: list[list[str]], name: str | None) -> str:
+    sets = listed((" and ".join(map(repr, spellings[:3])) for spellings in rivals), 5)
+    return f"in {name!r}, {sets} differ only in case, spaces or number format"
+
+
+def groups_as_spelt(specimens: Specimens, name: str | None) -> Array | None:
     """The column's text. A specimen with an empty cell forms a group of its own."""
     if name is None:
         return None
@@ -37,18 +70,12 @@ def individual_column(specimens: Specimens, name: str | None, labels: Array) -> 
     return individuals
 
 
-def size_column(specimens: Specimens, name: str) -> Array:
-    """The column's numbers, NaN where a cell holds none."""
-    cells = [cell if is_number(cell) else "" for cell in text_column(specimens, name)]
-    return to_numbers(cells, lambda row: f"{specimens.source}: specimen {specimens.ids[row]!r}, {name!r}")
-
-
 def reference_sizes(specimens: Specimens, name: str) -> Array:
-    sizes = size_column(specimens, name)
+    sizes = numbers_of(specimens, name)
     lacking = [specimens.ids[row] for row in np.flatnonzero(~(sizes > 0))]
     if lacking:
         raise InputError(
             f"{specimens.source}: the size in {name!r} is not a positive number for "
-            f"{counted(len(lacking), 'specimen')}: {listed(lacking)}. Fill it in, or use --exclude."
+            f"{counted(len(lacking), 'specimen')}: {listed(lacking)}. Fill it in, or use {option('exclude')}."
         )
     return sizes

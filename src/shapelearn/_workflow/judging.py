@@ -3,8 +3,8 @@
 import numpy as np
 
 from shapelearn._core import Array, InputError, Specimens, counted, listed, named, option, scale_status, warn
+from shapelearn._io import numbers_of
 from shapelearn._models import Identifications, Identifier, Model, relative_sizes
-from shapelearn._workflow import columns
 from shapelearn._workflow.findings import Findings
 from shapelearn._workflow.prediction_tables import with_remark
 from shapelearn._workflow.scales import check_new_scale, check_units
@@ -39,7 +39,7 @@ class Judge:
         self.examples: dict[str, list[str]] = {OWN: [], _FAILED: []}
 
     def __call__(self, batch: Specimens) -> Identifications:
-        sizes = None if self.size_column is None else columns.size_column(batch, self.size_column)
+        sizes = None if self.size_column is None else numbers_of(batch, self.size_column)
         self._check_sizes(batch, sizes)
         with named(batch.ids, batch.source):
             found = self.identifier(batch.coordinates, sizes, nearest=_NEAREST)

@@ -9,12 +9,14 @@ from shapelearn._core import Array, InputError, Specimens, counted, listed, warn
 from shapelearn._io import match_landmarks, with_y_axis
 from shapelearn._models import Provenance
 from shapelearn.preparation import resample_curves
+from shapelearn.preparation._internal import turned_like
 
 
 class ExpectedInput(NamedTuple):
     shape: tuple[int, ...]  # (landmarks, dimensions)
     kept: Array  # The landmarks that are used.
     provenance: Provenance
+    coordinates: Array | None = None  # Of the reference specimens.
 
 
 def matched(specimens: Specimens, expected: ExpectedInput) -> Specimens:
@@ -33,6 +35,9 @@ def matched(specimens: Specimens, expected: ExpectedInput) -> Specimens:
         specimens = match_landmarks(specimens, names and names[:fixed])
         _check_shape(specimens, (fixed, shape[1]), " Those are the fixed landmarks, without its curves.")
         specimens = resample_curves(specimens, like=known.curves)[0]
+        if expected.coordinates is not None:
+            turned = turned_like(specimens.coordinates, known.curves, fixed, expected.coordinates)
+            specimens = replace(specimens, coordinates=turned)
     elif names and specimens.landmark_names:
         specimens = match_landmarks(specimens, names)
     else:

@@ -51,7 +51,10 @@ class Verdicts:
         self.model, reference = model, model.reference
         self.classes = reference.classes
         self.expected = ExpectedInput(
-            reference.coordinates.shape[1:], model.preparation.kept, reference.provenance
+            reference.coordinates.shape[1:],
+            model.preparation.kept,
+            reference.provenance,
+            reference.coordinates,
         )
 
     @property
@@ -66,7 +69,7 @@ class Verdicts:
 
         (specimens,) = batches
         (table,) = self._tables([specimens], request)
-        groups = columns.group_column(specimens, request.group)
+        groups = columns.groups_as_spelt(specimens, request.group)
         page = prediction_report(classifier_for(self.model), specimens, table, groups=groups)
         with written_whole(request.report) as scratch:
             scratch.write_text(page, encoding="utf-8", errors="replace")
@@ -75,7 +78,7 @@ class Verdicts:
     def _tables(self, batches: Iterable[Specimens], request: Request) -> Iterator[pd.DataFrame]:
         judge, members = Judge(self.model, request.size_column), []
         for batch in batches:
-            groups, known = columns.group_column(batch, request.group), request.known_labels(batch)
+            groups, known = columns.groups_as_spelt(batch, request.group), request.known_labels(batch)
             found = judge(batch)
             if groups is None:
                 yield specimen_table(self.model, batch.ids, found, known)
@@ -86,6 +89,7 @@ class Verdicts:
         judge.warn()
         if request.group is not None:
             groups, known, *decisions = (np.concatenate(column) for column in zip(*members, strict=True))
+            columns.warn_of_spellings(groups, request.group, judge.source)
             known = None if request.label is None else known
             yield group_table(self.model, request.group, groups, Decisions(*decisions), known)
 

@@ -135,10 +135,24 @@ def _checked_pairs(pairs: ArrayLike, kept: Array, count: int) -> Array:
     return table
 
 
+def _without_the_undigitised(specimens: Specimens) -> Specimens:
+    """Programs fill the records that nobody has digitised yet with zeros."""
+    X = specimens.coordinates
+    blank = (X == 0).any(axis=(1, 2)) & ~(np.abs(X) > 0).any(axis=(1, 2))
+    if blank.all() or not blank.any():
+        return specimens
+    ids = specimens[blank].ids
+    warn(
+        f"{specimens.source}: left out {counted(len(ids), 'specimen')} whose coordinates are all 0, as in a "
+        f"record that has not been digitised: {listed(ids)}."
+    )
+    return specimens[~blank]
+
+
 def _without_the_unusable(
     specimens: Specimens, kept: Array, pairs: Array | None, missing: Missing
 ) -> tuple[Specimens, Array]:
-    source = specimens.source
+    source, specimens = specimens.source, _without_the_undigitised(specimens)
     X = check_landmarks(specimens.coordinates, name=source, ids=specimens.ids, allow_missing=True)
     absent = np.isnan(X[:, kept, 0])
     if absent.all(axis=0).any() and missing != "drop-landmarks":

@@ -16,6 +16,7 @@ from shapelearn._workflow.protocol import Missing, Protocol, Slide
 from shapelearn._workflow.study import Sources, Study
 from shapelearn._workflow.training_data import Roles, training_data, with_label_column
 from shapelearn._workflow.variation import variation
+from shapelearn.preparation._internal import what_was_read
 
 
 def train(
@@ -142,7 +143,7 @@ def train(
             validated = cross_validate(
                 candidate, experiment, compare and ("size" if data.has_size else True), permutations
             )
-            sections = assessments(model, data, validated)
+            sections = [*assessments(model, data, validated), what_was_read(specimens)]
             notes, tables = variation(model, data.has_size)
 
     evaluation = replace(validated.evaluation, unlabelled=data.n_unlabelled)

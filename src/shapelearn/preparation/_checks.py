@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from shapelearn._core import (
+    LARGEST_COORDINATE,
     MIN_LANDMARKS,
     Array,
     Specimens,
@@ -18,6 +19,7 @@ from shapelearn._core import (
     has_shape,
     listed,
     option,
+    plain_spelling,
     text_column,
 )
 from shapelearn._geometry import as_outlines, partial_preshapes, present
@@ -100,7 +102,7 @@ def check(
     else:
         findings = list(_gaps(X, ids))
     own = Reference(X, labels) if reference is None else reference
-    findings += _partial_scale(specimens, ids)
+    findings += [*_too_large(specimens.coordinates, ids), *_partial_scale(specimens, ids)]
     if not specimens.outline:
         if advice := outline_advice(X):
             findings.append(Finding("outline", tuple(ids), (), advice, tuple(range(len(X)))))
@@ -165,6 +167,18 @@ def _gaps(X: Array, ids: Array) -> Iterator[Finding]:
     for row in np.flatnonzero(absent.any(axis=1) & shaped):
         lost = np.flatnonzero(absent[row])
         yield _about("missing", ids, [row], f"{_numbered(lost)} missing", lost)
+
+
+def _too_large(X: Array, ids: Array) -> Iterator[Finding]:
+    if (
+        np.fmax.reduce(X, axis=None) < LARGEST_COORDINATE
+        and np.fmin.reduce(X, axis=None) > -LARGEST_COORDINATE
+    ):
+        return
+    huge = ((np.abs(X) >= LARGEST_COORDINATE) & np.isfinite(X)).any(axis=2)
+    for row in np.flatnonzero(huge.any(axis=1)):
+        lost = np.flatnonzero(huge[row])
+        yield _about("degenerate", ids, [row], f"{_numbered(lost)} too far out to compute with", lost)
 
 
 def _misplaced(faults: Faults, ids: Array, rows: Array) -> Iterator[Finding]:
@@ -242,12 +256,15 @@ def _labels(labels: Array, ids: Array, *, sizes: bool) -> Iterator[Finding]:
     classes = _groups(labels, labels != "")
     spellings = defaultdict(list)
     for rows in classes:
-        spellings["".join(labels[rows[0]].casefold().split())].append(rows)
+        spellings[plain_spelling(labels[rows[0]])].append(rows)
     for variants in spellings.values():
         if len(variants) > 1:
             variants.sort(key=len, reverse=True)
             names = listed(repr(labels[rows[0]]) for rows in variants)
-            fault = f"the labels {names} differ only in case or spaces, but count as different classes"
+            fault = (
+                f"the labels {names} differ only in case or spaces, or in a number's format, "
+                "but count as different classes"
+            )
             yield _about("spelling", ids, np.concatenate(variants[1:]), fault)
     for rows in classes:
         if sizes and len(rows) < _TINY_CLASS:

@@ -5,10 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapelearn._core import Array, InputError, Specimens, counted, listed, require_memory, warn
+from shapelearn._core import Array, InputError, Specimens, counted, has_shape, listed, require_memory, warn
+from shapelearn._geometry import pairwise, preshapes
 
 _TOUCHING = 0.02  # An end this close to a landmark, as a share of the curve's length, is that landmark.
 _ASTRAY = 0.25
+# A closed curve is turned round if that leaves under this share of its distance from the others, unless
+# mirroring it would leave under this share of that. For a symmetric outline the two come to the same.
+_CLEARLY_NEARER = 0.7
 
 
 def resample_curves(
@@ -21,7 +25,8 @@ def resample_curves(
 
     An end that lies on a landmark, or on an earlier curve's end, in most specimens is not added again, and
     a curve that was traced backwards between such ends is turned round. A closed outline ends on its first
-    point. Where a specimen lacks a curve, its points are missing (NaN).
+    point; given `points`, one that runs the other way round than most is turned too. Where a specimen
+    lacks a curve, its points are missing (NaN).
 
     Parameters
     ----------
@@ -74,8 +79,43 @@ def resample_curves(
             )
         X = np.concatenate([X, sampled[:, new]], axis=1)
         names += [f"curve {number + 1} point {place + 1}" for place in new]
+    if like is None:
+        X = turned_like(X, curves, fixed.shape[1])
     given = specimens.landmark_names
     return replace(specimens, coordinates=X, curves=None, landmark_names=given and [*given, *names]), curves
+
+
+def turned_like(
+    X: Array, curves: Sequence[Sequence[int]], n_fixed: int, reference: Array | None = None
+) -> Array:
+    """X with each closed curve running the way that it does in the reference, or else in most specimens."""
+    X = X.copy()
+    for curve in (curve for curve in curves if len(curve) > 3 and curve[0] == curve[-1]):
+        inner = list(curve[1:-1])
+        rows = np.flatnonzero(has_shape(X[:, inner]) & np.isfinite(X[:, inner]).all(axis=(1, 2)))
+        known = X[rows] if reference is None else reference[np.isfinite(reference[:, inner]).all(axis=(1, 2))]
+        if not rows.size or not len(known):
+            continue
+        # The other landmarks tell a mirror image from a symmetric curve that was traced backwards.
+        others = np.union1d(np.arange(n_fixed), curve[:1])
+        others = others[
+            np.isfinite(X[rows][:, others]).all(axis=(0, 2)) & np.isfinite(known[0, others]).all(axis=1)
+        ]
+        forward, backward = [*others, *inner], [*others, *inner[::-1]]
+        shapes, turned = preshapes(X[rows][:, forward]), preshapes(X[rows][:, backward])
+        wrong = _runs_backwards(shapes, turned, preshapes(known[:1, forward]))
+        if reference is None and 2 * wrong.sum() > len(rows):
+            wrong = _runs_backwards(shapes, turned, shapes[wrong][:1])
+        X[np.ix_(rows[wrong], inner)] = X[np.ix_(rows[wrong], inner[::-1])]
+    return X
+
+
+def _runs_backwards(shapes: Array, turned: Array, template: Array) -> Array:
+    as_traced, if_turned = (pairwise(each, template, root=True)[:, 0] for each in (shapes, turned))
+    if_mirrored = pairwise(shapes, template, root=True, reflect=True)[:, 0]
+    return np.asarray(
+        (if_turned < _CLEARLY_NEARER * as_traced) & (if_mirrored >= _CLEARLY_NEARER * if_turned)
+    )
 
 
 def _traces_by_curve(specimens: Specimens, expected: int | None) -> list[tuple[Array, ...]]:

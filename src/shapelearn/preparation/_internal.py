@@ -1,11 +1,12 @@
 """What later packages use of this one, beyond the names that are public."""
 
+from shapelearn.preparation._curves import turned_like
 from shapelearn.preparation._faults import LEAST_SPECIMENS
 from shapelearn.preparation._outline_faults import outline_advice, usable_outlines, why_untraced
 from shapelearn.preparation._parts import EachPart, checked_parts, without_broken_parts
 from shapelearn.preparation._sequence import Preparation, fit_preparation, selected_landmarks
 from shapelearn.preparation._sliding import SlidingSearch
-from shapelearn.preparation._summary import summarize
+from shapelearn.preparation._summary import summarize, what_was_read
 from shapelearn.preparation._tracks import checked_sliders
 
 __all__ = [
@@ -19,7 +20,9 @@ __all__ = [
     "outline_advice",
     "selected_landmarks",
     "summarize",
+    "turned_like",
     "usable_outlines",
+    "what_was_read",
     "why_untraced",
     "without_broken_parts",
 ]

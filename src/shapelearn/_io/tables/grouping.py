@@ -82,7 +82,7 @@ def splitting_columns(
         and not (len(runs) == len(sizes) and _KIND_OF_POINT.fullmatch(squeezed(name)))
     }
     for names in (list(changing), *([name] for name in changing)):
-        split, needed = specimen, []
+        split, needed = specimen, list[str]()
         for name in names:
             if (finer := _crossed(split, changing[name])).max() > split.max():
                 split, needed = finer, [*needed, name]

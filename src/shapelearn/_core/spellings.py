@@ -1,0 +1,30 @@
+"""Names that were probably meant to be the same."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+_DECIMAL = re.compile(r"\+?(-?)0*([0-9]+?)(?:[.,]([0-9]*?)0*)?")
+_SPACE = re.compile(r"(?<![0-9])\s+|\s+(?![0-9\s])")
+_LEADING_ZEROS = re.compile(r"(?<![0-9.,])0+(?=[0-9])")
+_LONGEST_NUMBER = 40
+
+
+def plain_spelling(name: str) -> str:
+    """A name without its case, its spaces and the format of its numbers.
+
+    >>> [plain_spelling(name) for name in ("Bee 03", "7.0", "007", "1,50", "1.05", "1 11")]
+    ['bee3', '7', '7', '1.5', '1.05', '1 11']
+    """
+    text = _SPACE.sub("", " ".join(name.casefold().split()))
+    if number := len(text) <= _LONGEST_NUMBER and _DECIMAL.fullmatch(text):
+        return f"{number[1]}{number[2]}.{number[3] or ''}".rstrip(".")
+    return _LEADING_ZEROS.sub("", text)
+
+
+def rival_spellings(names: Iterable[str]) -> list[list[str]]:
+    """Each set of names that have one plain spelling, the commonest name first."""
+    alike = defaultdict(list)
+    for name, _ in Counter(names).most_common():
+        alike[plain_spelling(name)].append(name)
+    return [spellings for spellings in alike.values() if len(spellings) > 1]
