@@ -69,12 +69,28 @@ def test_a_numbered_header(saved):
     specimens = read(path, layout="xxyy", dimensions=2)
     assert_array_equal(specimens.coordinates, read(path).coordinates)
     assert list(specimens.table["species"]) == ["sp0", "sp1"] * 2
-    paired = saved("1,1,2,2,3,3\n0,0,4,0,1,2\n0,0,4,0,1,3\n")
+    paired = saved("1,1,2,2,3,3\n0.0,0.0,4.0,0.0,1,2\n0.0,0.0,4.0,0.0,1,3\n")
+    assert len(read(saved("1,1,2,2,3,3\n0,0,4,0,1,2\n", "whole.csv"), layout="xyxy")) == 2
     assert read(paired, layout="xyxy").coordinates[:, 2].tolist() == [[1, 2], [1, 3]]
 
 
+@pytest.mark.parametrize("header", [",0,1,", ",0.0,1.0,", "Unnamed: 0,0,1,"])
+def test_a_pandas_header_after_a_spreadsheet(saved, header):
+    assert read(saved(f"{header}\n0,5,6,\n1,7,8,\n2,9,1,\n")).coordinates.tolist() == [
+        [[5, 6], [7, 8], [9, 1]]
+    ]
+
+
+def test_a_column_per_specimen_with_slips(saved):
+    table = (FAULTS / "viewbox_row_per_coordinate/export.csv").read_text()
+    with pytest.warns(DataWarning, match="Y snout R, Z snout R lack an x or a y"):
+        read(saved(table.replace("X snout", "Xsnout")))
+    with pytest.warns(DataWarning, match="skipped the row 'Total'"):
+        assert list(read(saved(table + "Total,1,2,3,4\n")).table) == ["Name"]
+
+
 def test_a_pandas_header_without_an_index(saved):
-    with pytest.warns(DataWarning, match="0, 1 was taken for the columns' numbers"):
+    with pytest.warns(DataWarning, match="'0, 1' was taken for the columns' numbers"):
         assert read(saved("0,1\n1.5,2.5\n3.5,4.5\n1.5,7.5\n")).shape == (1, 3, 2)
     assert read(saved("0,1\n1,0\n0,0\n")).shape == (1, 3, 2)
 

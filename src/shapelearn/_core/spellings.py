@@ -1,6 +1,7 @@
 """Names that were probably meant to be the same."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -11,12 +12,12 @@ _LONGEST_NUMBER = 40
 
 
 def plain_spelling(name: str) -> str:
-    """A name without its case, its spaces and the format of its numbers.
+    """A name without its case, its spaces, a final stop and the format of its numbers.
 
     >>> [plain_spelling(name) for name in ("Bee 03", "7.0", "007", "1,50", "1.05", "1 11")]
     ['bee3', '7', '7', '1.5', '1.05', '1 11']
     """
-    text = _SPACE.sub("", " ".join(name.casefold().split()))
+    text = _SPACE.sub("", " ".join(unicodedata.normalize("NFKC", name).casefold().split())).removesuffix(".")
     if number := len(text) <= _LONGEST_NUMBER and _DECIMAL.fullmatch(text):
         return f"{number[1]}{number[2]}.{number[3] or ''}".rstrip(".")
     return _LEADING_ZEROS.sub("", text)

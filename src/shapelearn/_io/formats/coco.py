@@ -25,13 +25,15 @@ def _records(document: _Record, key: str) -> list[_Record]:
     return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
 
 
+def _text(value: object) -> str:
+    return "" if value is None else tidied(str(value)).strip()
+
+
 def read_coco(path: Path, document: _Record) -> Batch:
-    files = {str(image.get("id")): str(image.get("file_name", "")) for image in _records(document, "images")}
+    files = {str(image.get("id")): _text(image.get("file_name")) for image in _records(document, "images")}
     categories = {str(category.get("id")): category for category in _records(document, "categories")}
     annotations, names = _comparable(path, _records(document, "annotations"), categories)
-    images = [
-        tidied(files.get(str(each.get("image_id"))) or str(each.get("image_id", ""))) for each in annotations
-    ]
+    images = [files.get(str(each.get("image_id"))) or _text(each.get("image_id")) for each in annotations]
     ids = _ids(images)
 
     n_values = 3 * len(names) or len(annotations[0]["keypoints"])
@@ -47,7 +49,7 @@ def read_coco(path: Path, document: _Record) -> Batch:
     ).reshape(len(ids), -1, 3)
 
     own = [categories.get(str(annotation.get("category_id")), {}) for annotation in annotations]
-    kinds = [tidied(str(category.get("name", ""))) for category in own]
+    kinds = [_text(category.get("name")) for category in own]
     batch = batch_of(
         path,
         values[..., :2].copy(),
@@ -68,7 +70,7 @@ def _comparable(
 
     def names_of(annotation: _Record) -> tuple[str, ...]:
         names = categories.get(str(annotation.get("category_id")), {}).get("keypoints")
-        return tuple(tidied(str(name)) for name in names) if isinstance(names, list) else ()
+        return tuple(map(_text, names)) if isinstance(names, list) else ()
 
     marked = [
         each for each in annotations if isinstance(each.get("keypoints"), list) and any(each["keypoints"])

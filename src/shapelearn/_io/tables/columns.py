@@ -180,8 +180,11 @@ def _paired(
     else:
         columns.names = [spelt[key] for key in chosen]
     used = {position for landmark in columns.positions for position in landmark}
-    span = range(min(used), max(used))
-    lone = [at for key in found.keys() - pairs for ats in found[key].values() for at in ats]
+    # A misspelt name may be the first or the last. Among numbered landmarks, that is refused above.
+    margin = 0 if _PLAIN.fullmatch(squeezed(chosen[0])) or spellings is _RUN_TOGETHER else len(axes)
+    span = range(min(used) - margin, max(used) + margin + 1)
+    strays = [key for key in found.keys() - pairs if not margin or not _is_descriptor(key)]
+    lone = [at for key in strays for ats in found[key].values() for at in ats]
     if among := [header[at] for at in sorted(lone) if at in span and at not in used]:
         columns.notes.append(f"the columns {listed(among)} lack an x or a y, and were read as descriptors")
     if others := sorted(set(pairs) - set(chosen), key=natural_key):
@@ -191,6 +194,11 @@ def _paired(
             f"{option('landmark_count', len(pairs))} would make them landmarks"
         )
     return columns
+
+
+def _is_descriptor(key: str) -> bool:
+    """Such as the gps of gps_x, or the 2020 of y2020."""
+    return key.isdigit() or bool(_NOT_A_LANDMARK.fullmatch(squeezed(key)))
 
 
 def _landmark_keys(

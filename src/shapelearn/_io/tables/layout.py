@@ -107,7 +107,7 @@ def _column_per_specimen(grid: Grid, options: Options) -> Iterable[Batch] | None
     except InputError:  # The first rows may end inside a landmark.
         pass
     header = header_at(grid, index)
-    rows = [header, *(grid.texts(cells) for _, cells in body(grid, index + 1, header))]
+    rows = [header, *(grid.texts(cells) for _, cells in body(grid, index + 1, header, needed=len(header)))]
     names = [row[0] for row in rows]
     columns = coordinate_columns(names, options, f"{grid.path}, first column")
     if columns is None:

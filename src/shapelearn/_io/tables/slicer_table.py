@@ -3,6 +3,7 @@
 import numpy as np
 
 from shapelearn._io.batch import Batch
+from shapelearn._io.confidence import to_confidence
 from shapelearn._io.formats.slicer import in_ras
 from shapelearn._io.options import Options
 from shapelearn._io.tables.grid import Grid, body
@@ -26,6 +27,5 @@ def read_slicer_table(grid: Grid, start: int, header: list[str], options: Option
     cells = np.array([row for _, row in rows], dtype=object).reshape(len(rows), len(header))
     points = numbers_in(grid, rows, cells, positions, header, None)
     if "defined" in names:
-        flags = grid.texts(cells[:, names.index("defined")])
-        points[[flag.lower() in ("0", "false") for flag in flags]] = np.nan
+        points[to_confidence(cells[:, names.index("defined")]) == 0] = np.nan
     return in_ras(grid.path, points, grid.texts(cells[:, names.index("label")]), system, options)

@@ -33,7 +33,7 @@ def read_unnamed(grid: Grid, options: Options) -> Iterable[Batch]:
     width = max(len(cells) for _, cells in grid.head[index:]) if grid.delimiter is None else len(first)
     header = first if has_header else [""] * width
     run = _numeric_run(grid, start, header, options)
-    if has_header and header[0] in _ROW_NAMES and run[:1] == [0] and header[-1]:
+    if has_header and header[0] in _ROW_NAMES and run[:1] == [0]:
         run = run[1:]
     if 2 <= len(run) <= 5 and (not has_header or _numbers_in_header(header, run)):
         blank = [
@@ -73,25 +73,35 @@ def read_unnamed(grid: Grid, options: Options) -> Iterable[Batch]:
 def _is_header(grid: Grid, index: int, first: list[str]) -> bool:
     if grid.has_header or sum(map(is_number, first)) < filled(first) / 2 or id_rank(first[0]) == 2:
         return True
-    numbered = [position for position, cell in enumerate(first) if is_number(cell)]
     if len(first) > 5 and counts_rows(first[1:]):
         return True
-    if not _numbers_in_header(first, numbered) or len(grid.head) == index + 1:
+    row_numbers = _first_cells(grid, index + 1, 0)
+    if not first[0] and len(row_numbers) >= 3 and counts_rows(row_numbers):
+        return True
+    numbered = [position for position, cell in enumerate(first) if is_number(cell)]
+    below = [cell.strip() for _, cells in grid.head[index + 1 :] for cell in cells if is_number(cell.strip())]
+    if not below or not _numbers_in_header(first, numbered):
         return False
-    if len(numbered) > 5 or (first[0] in _ROW_NAMES and len(first) == len(numbered) + 1 > 2):
+    if first[0] in _ROW_NAMES:
         return True
-    # pandas without its index. Among small whole numbers, (0, 1) is as good a point as any.
-    below = [cell.strip() for _, cells in grid.head[index + 1 :] for cell in cells]
-    if first in (["0", "1"], ["0", "1", "2"]) and sum(len(cell) > 2 for cell in below) > len(below) / 2:
+    # Among small whole numbers, 0, 1, 2 are as good coordinates as any.
+    if sum(len(cell) > 2 for cell in below) <= len(below) / 2:
+        return False
+    if [cell for cell in first if cell] in (["0", "1"], ["0", "1", "2"]):
         where = place(grid.path, grid.head[index][0])
-        warn(f"{where}: {', '.join(first)} was taken for the columns' numbers, as pandas writes them.")
+        warn(
+            f"{where}: {excerpt(', '.join(first))} was taken for the columns' numbers, as pandas writes them."
+        )
         return True
-    return False
+    return len(numbered) > 5
 
 
 def _numbers_in_header(header: list[str], positions: list[int]) -> list[int] | None:
     """The numbers that head those columns, if they count: 1 2 3 4, or 1 2 1 2, or 1 1 2 2."""
-    matches = [_NUMBERED.fullmatch(header[position]) for position in positions]
+    names = [header[position] for position in positions]
+    if not header[0]:  # Above row names, even 1.0 or 1.00E+00 is a heading.
+        names = [re.sub(r"(\.0+)?(E\+00)?$", "", name) for name in names]
+    matches = list(map(_NUMBERED.fullmatch, names))
     numbers = [int(match[1]) for match in matches if match]
     if len(numbers) < max(2, len(positions)) or numbers[0] > 1:
         return None
@@ -104,7 +114,7 @@ def _numbers_in_header(header: list[str], positions: list[int]) -> list[int] | N
 
 def _main_series(header: list[str], run: list[int]) -> tuple[list[int], bool]:
     """The columns with the commonest name but for a number, such as V1, V2, ..., if there are enough."""
-    family = {position: re.sub(r"[0-9]+(\.[12])?$", "", header[position][-200:]) for position in run}
+    family = {position: re.sub(r"[0-9]+(\.[012])?$", "", header[position][-200:]) for position in run}
     sizes = Counter(family.values())
     largest = max(sizes.values(), default=0)
     if largest < 6:
