@@ -5,8 +5,17 @@ from typing import Annotated
 
 from typer import Option
 
+from shapelearn._cli import parsing
 from shapelearn._cli.console import check_output, tell
-from shapelearn._cli.options import CurvePoints, Data, Keywords, read_with_curves, reading, with_options
+from shapelearn._cli.options import (
+    CurvePoints,
+    Data,
+    Keywords,
+    Parts,
+    read_with_curves,
+    reading,
+    with_options,
+)
 from shapelearn._core import InputError, counted, written_whole
 
 
@@ -21,6 +30,7 @@ def check(
             help="The classes to check; A:B crosses two columns. Default: 'label', if there is one.",
         ),
     ] = None,
+    part: Parts = None,
     curve_points: CurvePoints = None,
     contact_sheet: Annotated[
         Path | None, Option(metavar="PAGE.html", help="With --outline: draw each outline over its image.")
@@ -30,6 +40,7 @@ def check(
     """Summarise a data set, and name its probable faults."""
     from shapelearn import preparation
     from shapelearn._core import find_column
+    from shapelearn._workflow import in_parts
     from shapelearn.preparation._internal import LEAST_SPECIMENS, summarize
 
     if contact_sheet is not None:
@@ -40,7 +51,7 @@ def check(
                 f"{contact_sheet}: a contact sheet is a web page; give a name that ends in .html."
             )
         check_output(contact_sheet)
-    specimens = read_with_curves(data, reader, curve_points)
+    specimens = in_parts(read_with_curves(data, reader, curve_points), parsing.parts(part))
     label = label or find_column(list(specimens.table.columns), "label")
     print(*summarize(specimens, label=label), sep="\n")
     findings = preparation.check(specimens, label=label)

@@ -22,6 +22,10 @@ Data: TypeAlias = Annotated[
         metavar="DATA", help="Landmark files, a folder of them, or a model file for its reference specimens."
     ),
 ]
+Parts: TypeAlias = Annotated[
+    list[str] | None,
+    Option(metavar="1-64", help="Landmarks of a piece that is aligned on its own. Repeatable."),
+]
 CurvePoints: TypeAlias = Annotated[
     str | None,
     Option(metavar="N[,N...]", help="Resample the file's traced curves to N points each, as landmarks."),
@@ -150,6 +154,7 @@ def reading(
 
 
 def preparing(
+    part: Parts = None,
     landmarks: Annotated[str | None, Option(metavar="1-5,8", help="Use only these landmarks.")] = None,
     reflect: Annotated[bool, Option("--reflect", help="Mirror specimens to one handedness.")] = False,
     missing: Annotated[
@@ -186,6 +191,7 @@ def preparing(
         "curves": [parsing.landmarks(text, "--curve") for text in curve] if curve else None,
         "sliders": parsing.index_table(sliders, 3),
         "slide": slide,
+        "parts": parsing.parts(part),
         "pairs": parsing.index_table(pairs, 2),
     }
 

@@ -51,6 +51,10 @@ def landmarks(text: str, option: str) -> list[int]:
     return indices
 
 
+def parts(texts: list[str] | None) -> list[list[int]] | None:
+    return [landmarks(text, "--part") for text in texts] if texts else None
+
+
 def index_table(given: str | Path | None, columns: int) -> list[list[int]] | None:
     """From a file, or for two columns from text such as 1:2,3:4."""
     if given is None:

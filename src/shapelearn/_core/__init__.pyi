@@ -36,8 +36,10 @@ from .specimens import UNTRACED_COLUMN as UNTRACED_COLUMN
 from .specimens import ResampledCurves as ResampledCurves
 from .specimens import ScaleStatus as ScaleStatus
 from .specimens import Specimens as Specimens
+from .specimens import as_ranges as as_ranges
 from .specimens import as_text as as_text
 from .specimens import find_column as find_column
+from .specimens import part_names as part_names
 from .specimens import scale_status as scale_status
 from .specimens import text_column as text_column
 from .specimens import with_landmarks as with_landmarks

@@ -72,7 +72,7 @@ class Specimens:
     y_axis: Literal["up", "down"] | None = None
     source: str = "the specimens"
     scales_applied: bool = True
-    parts: list[range] | None = None
+    parts: list[Any] | None = None
     part_names: list[str] | None = None
     outline: bool = False
     ignored_columns: list[str] = field(default_factory=list)
@@ -271,8 +271,24 @@ def with_landmarks(specimens: Specimens, kept: Array, coordinates: Array) -> Spe
     links, names = specimens.wireframe, specimens.landmark_names
     return replace(
         specimens,
+        parts=specimens.parts and [np.flatnonzero(np.isin(kept, part)).tolist() for part in specimens.parts],
         coordinates=coordinates,
         landmark_names=names and [names[index] for index in kept],
         wireframe=None if links is None else np.searchsorted(kept, links[np.isin(links, kept).all(axis=1)]),
         _resampled=None,
     )
+
+
+def part_names(specimens: Specimens) -> list[str]:
+    return specimens.part_names or [
+        f"landmarks {as_ranges(np.array(part))}" for part in specimens.parts or []
+    ]
+
+
+def as_ranges(indices: Array) -> str:
+    """
+    >>> as_ranges(np.array([0, 1, 2, 7]))
+    '1-3,8'
+    """
+    runs = np.split(indices + 1, np.flatnonzero(np.diff(indices) > 1) + 1)
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -1,4 +1,5 @@
 from .candidates import Native as Native
+from .contributions import part_contributions as part_contributions
 from .cross_validation import CrossValidation as CrossValidation
 from .cross_validation import cross_validate as cross_validate
 from .damage import mostly_lacked as mostly_lacked

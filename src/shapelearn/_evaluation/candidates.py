@@ -20,9 +20,11 @@ from shapelearn._models import (
     ShapeClassifier,
     fit_model,
     fixed_seed,
+    part_scores,
     reference_set,
     settings_of,
 )
+from shapelearn.preparation._internal import checked_parts
 
 
 class Details(NamedTuple):
@@ -31,6 +33,7 @@ class Details(NamedTuple):
     classes: Array
     found: Identifications
     rule: Rule
+    part_scores: Array  # (parts, n, n_classes) as in `Scorer`; empty without parts.
 
 
 class Answers(NamedTuple):
@@ -54,6 +57,9 @@ class Native:
     def steps(self) -> list[Any]:
         return list(self.settings.preparation or [])
 
+    def parts(self, n_landmarks: int) -> list[Any] | None:
+        return None if self.settings.parts is None else checked_parts(self.settings.parts, n_landmarks)
+
     def fitted(self, X: Array, y: Array, metadata: dict[str, Array]) -> Judge:
         given = (metadata.get(name) for name in ("groups", "sizes", "individuals"))
         model = fit_model(self.settings, reference_set(X, y, *given, outline=self.settings.outline))
@@ -63,7 +69,11 @@ class Native:
             probabilities = found.decisions.probabilities
             labels = classes[probabilities.argmax(axis=1)].astype(object)
             labels[~found.decisions.judged] = None
-            details = Details(classes, found, model.rule) if self.settings.verdicts else None
+            details = (
+                Details(classes, found, model.rule, part_scores(model, new, sizes))
+                if self.settings.verdicts
+                else None
+            )
             return Answers(labels, probabilities.max(axis=1), details)
 
         return answers
@@ -91,6 +101,9 @@ class Foreign:
     @property
     def steps(self) -> list[Any]:
         return []
+
+    def parts(self, n_landmarks: int) -> list[Any] | None:
+        return None
 
     @property
     def takes_sizes(self) -> bool:

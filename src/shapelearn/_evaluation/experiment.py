@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapelearn._core import Array, InputError, as_landmarks, has_shape, missing_landmarks, warn, within
+from shapelearn._core import Array, InputError, as_landmarks, has_shape, warn, within
 from shapelearn._evaluation.candidates import Candidate, Details
 from shapelearn._evaluation.damage import uneven_damage
 from shapelearn._evaluation.design import ABSENT, Design, make_design, omissions, validatable_classes
@@ -16,7 +16,7 @@ from shapelearn._evaluation.parallel import Workers
 from shapelearn._evaluation.plan import Fold, Plan, make_plan, tested_rows
 from shapelearn._models import checked_sizes, refuse_non_sizes
 from shapelearn._statistics import Sample, Split
-from shapelearn.preparation._internal import selected_landmarks
+from shapelearn.preparation._internal import gaps_within, selected_landmarks
 
 UNCLASSIFIED = -1
 
@@ -125,9 +125,8 @@ def make_experiment(
             raise InputError("sizes were given, but this classifier cannot take them when it predicts.")
         sizes = checked_sizes(sampling.sizes, len(landmarks))
         refuse_non_sizes(np.where(design.codes == ABSENT, 1, sizes))
-    absent = missing_landmarks(landmarks)[design.labelled][
-        :, selected_landmarks(candidate.steps, landmarks.shape[1])
-    ]
+    gaps = gaps_within(landmarks, candidate.parts(landmarks.shape[1]))
+    absent = gaps[design.labelled][:, selected_landmarks(candidate.steps, landmarks.shape[1])]
     notes = [
         *omissions(design, plan.scored),
         *uneven_damage(absent, design.codes[design.labelled], design.classes),
@@ -135,4 +134,6 @@ def make_experiment(
     for note in notes:
         warn(note)
     workers = Workers(scheme.n_jobs, scheme.scheduler, landmarks.nbytes)
-    return Experiment(landmarks, has_shape(landmarks), design, sizes, plan, workers, notes)
+    parts = candidate.parts(landmarks.shape[1]) or [slice(None)]
+    usable = np.any([has_shape(landmarks[:, part]) for part in parts], axis=0)
+    return Experiment(landmarks, usable, design, sizes, plan, workers, notes)

@@ -9,6 +9,7 @@ from .identification import Identifier as Identifier
 from .model import Model as Model
 from .model import fit_model as fit_model
 from .model import fixed_seed as fixed_seed
+from .part_evidence import part_scores as part_scores
 from .reference import Provenance as Provenance
 from .reference import ReferenceSet as ReferenceSet
 from .reference import Validation as Validation

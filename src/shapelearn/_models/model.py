@@ -61,10 +61,14 @@ class Model:
         return self.settings.approximates(len(self.reference.codes))
 
     @property
+    def metrics(self) -> list[Array | None]:
+        """Each part's learnt Q."""
+        return [None if factor is None else metric_matrix(factor) for factor in self.scorer.metrics]
+
+    @property
     def metric(self) -> Array | None:
-        """The learnt Q of a model with one part."""
-        factor, *others = self.scorer.metrics
-        return None if factor is None or others else metric_matrix(factor)
+        """That of a model with one part."""
+        return self.metrics[0] if len(self.scorer.metrics) == 1 else None
 
     def with_priors(self, priors: Priors) -> "Model":
         shares = checked_priors(priors, self.reference.classes, self.reference.codes)

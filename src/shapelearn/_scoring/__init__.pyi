@@ -33,6 +33,7 @@ from .scorer import Evidence as Evidence
 from .scorer import Node as Node
 from .scorer import Scorer as Scorer
 from .scorer import computed as computed
+from .scorer import results as results
 from .svm import SupportVectorMachine as SupportVectorMachine
 from .svm import feature_variance as feature_variance
 from .svm import fit_svm as fit_svm

@@ -13,6 +13,7 @@ from shapelearn._core import Array, InputError, allowed_threads, threaded_map
 from shapelearn._scoring.averaging import fit_product, fit_weighting
 from shapelearn._scoring.blocks import Design, Training
 from shapelearn._scoring.ensembles import Ensemble, FittedEnsemble, Subset, ensembles_for, having
+from shapelearn._scoring.operations import Sum
 from shapelearn._scoring.recipes import Member
 from shapelearn._scoring.scorer import Evidence, Node, Scorer, results
 from shapelearn._scoring.strangeness import finer_splits, fit_distances
@@ -107,7 +108,7 @@ def _fit_scores(training: Training, folds: list[Fold], codes: Array, design: Des
     scorer = Scorer(
         Node(average, tuple(compress(nodes, kept))),
         None,
-        [part.node for part in parts],
+        [Node(Sum(product.weights[[at]]), (part.node,)) for at, part in enumerate(parts)],
         metrics,
         dict(zip(names, shares.tolist(), strict=True)),
     )

@@ -44,7 +44,7 @@ class Evidence(NamedTuple):
 class Scorer:
     scores: Node
     distances: Node | None  # None where only labels and probabilities are wanted.
-    part_scores: list[Node] = field(default_factory=list)  # Each part's own, where there are several.
+    part_scores: list[Node] = field(default_factory=list)  # Each part's term in their product; 0 if lacking.
     metrics: list[Shrunk | None] = field(default_factory=list)  # The factor that each part learnt.
     shares: dict[str, float] = field(default_factory=dict)  # Of the weight, for every member that was tried.
 

@@ -1,6 +1,7 @@
 from .demo import demonstrate as demonstrate
 from .exporting import aligned as aligned
 from .exporting import distance_table as distance_table
+from .parts import in_parts as in_parts
 from .predicting import batch_size as batch_size
 from .predicting import predict_batches as predict_batches
 from .predictors import Request as Request

@@ -7,12 +7,15 @@ import numpy as np
 from shapelearn._core import Section
 from shapelearn._evaluation import CrossValidation, Evaluation
 from shapelearn._models import Model, Validation
+from shapelearn._workflow.part_section import part_section
 from shapelearn._workflow.training_data import TrainingData
 
 
 def assessments(model: Model, data: TrainingData, validated: CrossValidation) -> list[Section]:
     """In the order in which they are shown. One that does not apply is None."""
-    sections: list[Section | None] = []
+    sections: list[Section | None] = [
+        part_section(model, validated),
+    ]
     return [section for section in sections if section is not None]
 
 

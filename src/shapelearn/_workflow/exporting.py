@@ -1,5 +1,6 @@
 """Aligned coordinates and distance matrices, for other programs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +9,11 @@ import pandas as pd
 from shapelearn._core import (
     Array,
     InputError,
+    Row,
     Specimens,
     named,
+    option,
+    refusal,
     scale_status,
     warn,
     with_landmarks,
@@ -26,18 +30,23 @@ _MOST_DIAGNOSED = 3000  # Specimens. The eigenvalues cost their cube.
 
 
 def aligned(specimens: Specimens, protocol: Protocol) -> Specimens:
-    """The prepared specimens after generalized Procrustes analysis, with a column of centroid sizes."""
+    """The prepared specimens after generalized Procrustes analysis, with each part's centroid sizes."""
     specimens = _prepared(specimens, protocol)
     if scale_status(specimens) == "partial":
         warn(f"{specimens.source}: not every specimen has a scale, so centroid sizes are in pixels.")
-    table, X = specimens.table, specimens.coordinates
-    if "centroid_size" in table:  # From an earlier alignment, which left nothing to measure.
-        warn(f"{specimens.source}: already has the column centroid_size, which is kept as it is.")
-    else:
-        table = table.assign(centroid_size=[*map(repr, centroid_sizes(X).tolist())])
+    table, X = specimens.table.copy(), specimens.coordinates.copy()
+    for number, part in enumerate(_parts(specimens), 1):
+        has, sizes = ~np.isnan(X[:, part[0], 0]), np.full(len(X), "", dtype=object)
+        own, column = np.ix_(has, part), f"centroid_size_{number}" if specimens.parts else "centroid_size"
+        sizes[has] = [*map(repr, centroid_sizes(X[own]).tolist())]
+        X[own] = GeneralizedProcrustes().fit_transform(X[own])
+        if column in table:  # From an earlier alignment, which left nothing to measure.
+            warn(f"{specimens.source}: already has the column {column}, which is kept as it is.")
+        else:
+            table[column] = sizes.tolist()
     return replace(
         specimens,
-        coordinates=GeneralizedProcrustes().fit_transform(X),
+        coordinates=X,
         table=table,
         scales=None,
         curves=None,
@@ -48,29 +57,48 @@ def distance_table(
     specimens: Specimens, model: Classifier | None, protocol: Protocol
 ) -> tuple[pd.DataFrame, str]:
     """Full Procrustes distances under a column of ids, and a sentence on whether they are Euclidean."""
-    metric = None
+    metrics: Sequence[tuple[Array, Array | None]]
     if model is None:
         specimens = _prepared(specimens, protocol)
-        X = specimens.coordinates
+        X, metrics = specimens.coordinates, [(part, None) for part in _parts(specimens)]
     elif protocol != Protocol():
         raise InputError("A model prepares the specimens in its own way, so it takes no options for that.")
     else:
         predictor = predictor_for(model)
-        metric = predictor.metric
-        if metric is None:
+        metrics = predictor.metrics
+        if all(metric is None for _, metric in metrics):
             warn("The model has no learnt metric, so these are plain Procrustes distances.")
         X = predictor.prepared(matched(specimens, predictor.expected))
     with named(specimens.ids, specimens.source):
-        distances = procrustes_distances(X, metric=metric)
+        distances = _distances(X, metrics)
     table = pd.DataFrame(distances, columns=specimens.ids, copy=False)
     table.insert(0, "id", specimens.ids, allow_duplicates=True)
     return table, _whether_euclidean(distances)
 
 
+def _distances(X: Array, metrics: Sequence[tuple[Array, Array | None]]) -> Array:
+    """With several parts, the root of the sum of their squared distances."""
+    for row in np.flatnonzero(np.isnan(X).any(axis=(1, 2))):
+        raise refusal(
+            Row(row),
+            f" lacks a part. Leave such specimens out with "
+            f"{option('missing', 'drop-specimens')} or {option('exclude')}.",
+        )
+    first, *others = metrics
+    distances = procrustes_distances(X[:, first[0]], metric=first[1])
+    for part, metric in others:
+        np.hypot(distances, procrustes_distances(X[:, part], metric=metric), out=distances)
+    return distances
+
+
+def _parts(specimens: Specimens) -> list[Array]:
+    return [np.array(part) for part in specimens.parts or [range(specimens.coordinates.shape[1])]]
+
+
 def _prepared(specimens: Specimens, protocol: Protocol) -> Specimens:
     specimens, kept, steps, _, _ = prepare(specimens, protocol)
     with named(specimens.ids, specimens.source):
-        X = fit_preparation(steps, specimens.coordinates, None)[1]
+        X = fit_preparation(steps, specimens.coordinates, None, None, specimens.parts)[1]
     if specimens.landmark_names is None and len(kept) < specimens.coordinates.shape[1]:
         # So that the output keeps the file's numbers.
         specimens = replace(specimens, landmark_names=[f"lm{index + 1}" for index in range(kept[-1] + 1)])

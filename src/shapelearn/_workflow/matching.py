@@ -8,6 +8,7 @@ import numpy as np
 from shapelearn._core import Array, InputError, Specimens, counted, listed, warn
 from shapelearn._io import match_landmarks, with_y_axis
 from shapelearn._models import Provenance
+from shapelearn._workflow.parts import placed_among
 from shapelearn.preparation import resample_curves
 from shapelearn.preparation._internal import turned_like
 
@@ -16,6 +17,7 @@ class ExpectedInput(NamedTuple):
     shape: tuple[int, ...]  # (landmarks, dimensions)
     kept: Array  # The landmarks that are used.
     provenance: Provenance
+    parts: list[Array] | None = None
     coordinates: Array | None = None  # Of the reference specimens.
 
 
@@ -38,11 +40,17 @@ def matched(specimens: Specimens, expected: ExpectedInput) -> Specimens:
         if expected.coordinates is not None:
             turned = turned_like(specimens.coordinates, known.curves, fixed, expected.coordinates)
             specimens = replace(specimens, coordinates=turned)
+    elif expected.parts and (
+        placed := placed_among(specimens, expected.parts, known.part_names, names, shape[0])
+    ):
+        specimens = placed
     elif names and specimens.landmark_names:
         specimens = match_landmarks(specimens, names)
     else:
         specimens = _spread_if_subset(specimens, expected)
     _check_shape(specimens, shape)
+    parts = expected.parts and [np.intersect1d(part, expected.kept) for part in expected.parts]
+    specimens = replace(specimens, parts=parts, part_names=known.part_names)
     return replace(specimens, wireframe=specimens.wireframe if known.wireframe is None else known.wireframe)
 
 

@@ -29,6 +29,7 @@ from shapelearn._workflow.judging import OWN, Judge
 from shapelearn._workflow.matching import ExpectedInput
 from shapelearn._workflow.prediction_tables import group_table, scored, specimen_table
 from shapelearn.preparation import EstimateMissing, Reference
+from shapelearn.preparation._internal import fit_preparation, gaps_within
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,12 +55,14 @@ class Verdicts:
             reference.coordinates.shape[1:],
             model.preparation.kept,
             reference.provenance,
+            model.preparation.given_parts,
             reference.coordinates,
         )
 
     @property
-    def metric(self) -> Array | None:
-        return self.model.metric
+    def metrics(self) -> list[tuple[Array, Array | None]]:
+        """Each part's positions among the prepared landmarks, and its learnt metric."""
+        return list(zip(self.model.parts, self.model.metrics, strict=True))
 
     def tables(self, batches: Iterable[Specimens], request: Request) -> Iterator[pd.DataFrame]:
         if request.report is None:
@@ -105,12 +108,15 @@ class Verdicts:
             X = self.model.preparation.with_gaps(
                 check_landmarks(specimens.coordinates, allow_missing=True), sizes
             )
-            if np.isnan(X).any():
+            if gaps_within(X, self.model.preparation.parts).any():
                 warn(
                     f"{specimens.source}: missing landmarks were estimated by thin-plate spline from the "
                     "model's reference."
                 )
-                X = EstimateMissing().fit(self.model.prepared).transform(X)
+                estimating = fit_preparation(
+                    [EstimateMissing()], self.model.prepared, None, None, self.model.preparation.parts
+                )
+                X = estimating[0].completed(X)
         return X
 
 
@@ -118,7 +124,8 @@ class LabelsOnly:
     """A `ProcrustesSVC`."""
 
     def __init__(self, classifier: ProcrustesSVC) -> None:
-        self.classifier, self.classes, self.metric = classifier, classifier.classes_, classifier.metric_
+        self.classifier, self.classes = classifier, classifier.classes_
+        self.metrics = [(np.arange(classifier.specimens_.shape[1]), classifier.metric_)]
         shape = classifier.specimens_.shape[1:]
         self.expected = ExpectedInput(shape, np.arange(shape[0]), Provenance())
 

@@ -18,14 +18,15 @@ from shapelearn._core import (
     counted,
     landmark_indices,
     listed,
-    missing_landmarks,
     option,
     refuse_repeats,
     text_column,
     warn,
+    with_landmarks,
 )
 from shapelearn._evaluation import mostly_lacked
-from shapelearn.preparation._internal import checked_sliders
+from shapelearn._workflow.parts import in_parts, parts_in_use
+from shapelearn.preparation._internal import checked_sliders, gaps_within, without_broken_parts
 
 Missing: TypeAlias = Literal["spline", "regression", "drop-specimens", "drop-landmarks"]
 Slide: TypeAlias = Literal["bending", "procrustes", "none"]
@@ -47,6 +48,7 @@ class Protocol:
     slide: Slide = "bending"
     pairs: ArrayLike | None = None
     remove_allometry: bool = False
+    parts: Sequence[ArrayLike] | None = None
 
     def __post_init__(self) -> None:
         for name, allowed in ("missing", get_args(Missing)), ("slide", get_args(Slide)):
@@ -77,6 +79,7 @@ def prepare(
     if protocol.landmarks is not None:
         kept = np.sort(landmark_indices(protocol.landmarks, count, "landmarks"))
         refuse_repeats(kept, "landmarks", "is listed more than once")
+    specimens, kept = parts_in_use(in_parts(specimens, protocol.parts), kept)
     pairs = None if protocol.pairs is None else _checked_pairs(protocol.pairs, kept, count)
     specimens, kept = _without_the_unusable(specimens, kept, pairs, protocol.missing)
     if label is not None:
@@ -154,6 +157,8 @@ def _without_the_unusable(
 ) -> tuple[Specimens, Array]:
     source, specimens = specimens.source, _without_the_undigitised(specimens)
     X = check_landmarks(specimens.coordinates, name=source, ids=specimens.ids, allow_missing=True)
+    if specimens.parts:
+        X = without_broken_parts(X, [np.intersect1d(part, kept) for part in specimens.parts])
     absent = np.isnan(X[:, kept, 0])
     if absent.all(axis=0).any() and missing != "drop-landmarks":
         raise InputError(
@@ -169,7 +174,7 @@ def _without_the_unusable(
         ids = specimens[~enough].ids
         warn(f"{source}: left out {counted(len(ids), 'specimen')} for {cause}: {listed(ids)}.")
         specimens, absent = specimens[enough], absent[enough]
-    if missing == "drop-landmarks" and absent.any():
+    if missing == "drop-landmarks" and (absent := _estimated(specimens, kept)).any():
         lost = _with_partners(kept[absent.any(axis=0)], pairs)
         kept = np.setdiff1d(kept, lost)
         if len(kept) < MIN_LANDMARKS:
@@ -182,7 +187,7 @@ def _without_the_unusable(
 
 
 def _without_what_a_class_lacks(specimens: Specimens, kept: Array, pairs: Array | None, label: str) -> Array:
-    absent = missing_landmarks(specimens.coordinates)[:, kept]
+    absent = _estimated(specimens, kept)
     if not absent.any():
         return kept
     codes = pd.factorize(text_column(specimens, label))[0]
@@ -200,8 +205,14 @@ def _with_partners(landmarks: Array, pairs: Array | None) -> Array:
     return landmarks if pairs is None else np.union1d(landmarks, pairs[np.isin(pairs, landmarks).any(axis=1)])
 
 
+def _estimated(specimens: Specimens, kept: Array) -> Array:
+    """The gaps among the kept landmarks. A part that a specimen lacks is no gap: it is judged without."""
+    used = with_landmarks(specimens, kept, specimens.coordinates[:, kept])
+    return gaps_within(used.coordinates, used.parts)
+
+
 def _gaps(specimens: Specimens, kept: Array) -> str:
-    absent = missing_landmarks(specimens.coordinates)[:, kept]
+    absent = _estimated(specimens, kept)
     landmarks, damaged = int(absent.sum()), int(absent.any(axis=1).sum())
     return f"{counted(landmarks, 'missing landmark')} in {counted(damaged, 'specimen')}" if damaged else ""
 

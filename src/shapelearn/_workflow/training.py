@@ -39,6 +39,7 @@ def train(
     slide: Slide = "bending",
     pairs: ArrayLike | None = None,
     remove_allometry: bool = False,
+    parts: Sequence[ArrayLike] | None = None,
     wireframe: ArrayLike | None = None,
     cv: int | Literal["loo", "logo"] = 5,
     repeats: int | None = None,
@@ -85,6 +86,8 @@ def train(
     pairs : array of shape (pairs, 2), optional
         Left and right landmarks. Only the symmetric component is then used.
     remove_allometry : bool
+    parts : list of sequences of int, optional
+        Pieces that move apart, such as a cranium and its jaw. Each is aligned on its own, as views are.
     wireframe : array of shape (links, 2), optional
         Lines for the figures, in place of the file's own.
     cv, repeats, permutations, random_state, n_jobs, scheduler
@@ -120,6 +123,7 @@ def train(
         slide=slide,
         pairs=pairs,
         remove_allometry=remove_allometry,
+        parts=parts,
     )
     settings = Settings(
         method=method, priors=priors_by_text(priors), approximate=approximate, random_state=seed

@@ -101,13 +101,14 @@ def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wirefr
     with named(used.ids, used.source):
         if sizes is None and (roles.size or protocol.remove_allometry):
             check_reference_scale(used)
-            refuse_constant_size(X, None)
+            refuse_constant_size(X, None, used.parts)
         reference = reference_set(X, y, groups, sizes, individuals)
     check_reference(used, roles.label, prepared.kept, protocol.reflect, [groups, individuals])
     provenance = Provenance(
         ids=used.ids,
         table=used.table,
         landmark_names=used.landmark_names,
+        part_names=used.part_names,
         wireframe=used.wireframe,
         scale=scale_status(used),
         scales=used.scales,
@@ -125,9 +126,9 @@ def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wirefr
         reference=replace(reference, provenance=provenance),
         sampling=Sampling(groups=groups, sizes=sizes, individuals=individuals),
         steps=prepared.steps,
-        parts=None,
+        parts=used.parts,
         preparation=prepared.sentences,
-        has_size=trusted and not size_is_constant(X, sizes),
+        has_size=trusted and not size_is_constant(X, sizes, used.parts),
         n_unlabelled=len(specimens) - len(labelled),
     )
 

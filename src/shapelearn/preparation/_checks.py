@@ -31,7 +31,7 @@ from shapelearn.preparation._outline_faults import (
     tracing_faults,
     usable_outlines,
 )
-from shapelearn.preparation._reference import Reference, blanked
+from shapelearn.preparation._reference import Reference, blanked, only_part
 from shapelearn.preparation._registration import RegisterOutlines
 
 _TINY_CLASS = 5
@@ -100,19 +100,33 @@ def check(
     if specimens.outline:
         X, findings = _check_outlines(replace(specimens, coordinates=X), labels, reference)
     else:
-        findings = list(_gaps(X, ids))
-    own = Reference(X, labels) if reference is None else reference
+        findings = list(_gaps(X, ids, specimens.parts))
     findings += [*_too_large(specimens.coordinates, ids), *_partial_scale(specimens, ids)]
-    if not specimens.outline:
-        if advice := outline_advice(X):
-            findings.append(Finding("outline", tuple(ids), (), advice, tuple(range(len(X)))))
-        elif judged := own._faults(None if reference is None else X):
-            rows, faults = judged
-            findings += _misplaced(faults, ids, rows)
-    if reference is None:
-        findings += [*_duplicates(own, ids, labels), *_mixed_sizes(X, ids, labels)]
+    for part in specimens.parts or [None]:
+        own = X if part is None else only_part(X, part)
+        known = Reference(own, labels) if reference is None else reference._of_part(part)
+        found = _shape_findings(
+            own, ids, labels, known, among_themselves=reference is None, outline=specimens.outline
+        )
+        told = {(each.kind, each.rows, each.landmarks) for each in findings}
+        findings += [each for each in found if (each.kind, each.rows, each.landmarks) not in told]
     if labels is not None:
         findings += _labels(labels, ids, sizes=reference is None)
+    return findings
+
+
+def _shape_findings(
+    X: Array, ids: Array, labels: Array | None, own: Reference, *, among_themselves: bool, outline: bool
+) -> list[Finding]:
+    findings: list[Finding] = []
+    if not outline:
+        if advice := outline_advice(X):
+            findings.append(Finding("outline", tuple(ids), (), advice, tuple(range(len(X)))))
+        elif judged := own._faults(None if among_themselves else X):
+            rows, faults = judged
+            findings += _misplaced(faults, ids, rows)
+    if among_themselves:
+        findings += [*_duplicates(own, ids, labels), *_mixed_sizes(X, ids, labels)]
     return findings
 
 
@@ -151,8 +165,12 @@ def _numbered(landmarks: Array) -> str:
     )
 
 
-def _gaps(X: Array, ids: Array) -> Iterator[Finding]:
+def _gaps(X: Array, ids: Array, parts: list[Any] | None) -> Iterator[Finding]:
     absent, shaped = ~present(X), has_shape(X)
+    for number, part in enumerate(parts or [], 1):
+        if (lacking := np.flatnonzero(absent[:, part].all(axis=1) & shaped)).size:
+            yield _about("missing", ids, lacking, f"part {number} is missing", part)
+            absent[np.ix_(lacking, part)] = False
     for row in np.flatnonzero(~shaped):
         count = int((~absent[row]).sum())
         cause = (

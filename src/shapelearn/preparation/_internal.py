@@ -3,7 +3,7 @@
 from shapelearn.preparation._curves import turned_like
 from shapelearn.preparation._faults import LEAST_SPECIMENS
 from shapelearn.preparation._outline_faults import outline_advice, usable_outlines, why_untraced
-from shapelearn.preparation._parts import EachPart, checked_parts, without_broken_parts
+from shapelearn.preparation._parts import EachPart, checked_parts, gaps_within, without_broken_parts
 from shapelearn.preparation._sequence import Preparation, fit_preparation, selected_landmarks
 from shapelearn.preparation._sliding import SlidingSearch
 from shapelearn.preparation._summary import summarize, what_was_read
@@ -17,6 +17,7 @@ __all__ = [
     "checked_parts",
     "checked_sliders",
     "fit_preparation",
+    "gaps_within",
     "outline_advice",
     "selected_landmarks",
     "summarize",

@@ -16,6 +16,7 @@ from shapelearn._core import (
     has_shape,
     landmark_indices,
     listed,
+    missing_landmarks,
     within,
 )
 from shapelearn.preparation._step import Step, fitted_to, transformed_by
@@ -47,6 +48,14 @@ def without_broken_parts(X: Array, parts: list[Array]) -> Array:
     for part in parts:
         lost[np.ix_(~has_shape(X[:, part]), part)] = True
     return np.where(lost[:, :, None], np.nan, X) if lost.any() else X
+
+
+def gaps_within(X: Array, parts: Sequence[Any] | None) -> Array:
+    """The missing landmarks (n, k) that would be estimated: not those of a part that a specimen lacks."""
+    gaps = missing_landmarks(X)
+    for part in parts or []:
+        gaps[np.ix_(~has_shape(X[:, part]), part)] = False
+    return gaps
 
 
 @dataclass(frozen=True, eq=False)

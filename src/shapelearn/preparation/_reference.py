@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,7 @@ class Reference:
         X = as_landmarks(coordinates, name="reference")
         labels = np.zeros(len(X)) if labels is None else check_per_specimen(labels, len(X), "labels")
         self._shape, X = X.shape[1:], blanked(X)
+        self._given, self._parts = (X, labels), dict[tuple[int, ...], Reference]()
         # Only landmarks that enough specimens have can be judged.
         counts = present(X).sum(axis=0)
         self._landmarks = np.flatnonzero(2 * counts >= counts.max())
@@ -60,6 +62,14 @@ class Reference:
             matches = self._index.find(usable)
             found[rows] = np.where(matches < 0, -1, self._rows[matches])
         return found
+
+    def _of_part(self, part: Any) -> "Reference":
+        """For those landmarks alone, which keep their numbers; for None, all."""
+        if part is None:
+            return self
+        if tuple(part) not in self._parts:
+            self._parts[tuple(part)] = Reference(only_part(self._given[0], part), self._given[1])
+        return self._parts[tuple(part)]
 
     def _faults(self, X: Array | None = None) -> tuple[Array, Faults] | None:
         """The rows that could be judged, of X or else of the reference itself, and their faults."""
@@ -102,3 +112,7 @@ def blanked(X: Array) -> Array:
     """X with NaN throughout each landmark that has a missing or an infinite coordinate."""
     usable = np.abs(X) < 1e100  # Larger numbers cannot be squared and summed.
     return X if usable.all() else np.where(usable.all(axis=2, keepdims=True), X, np.nan)
+
+
+def only_part(X: Array, part: Any) -> Array:
+    return np.where(np.isin(np.arange(X.shape[1]), part)[:, None], X, np.nan)

@@ -19,12 +19,13 @@ from shapelearn._core import (
     landmark_indices,
     message_of,
     refusal,
+    warn,
     within,
 )
 from shapelearn.preparation._allometry import RemoveAllometry
 from shapelearn.preparation._handedness import MatchHandedness
 from shapelearn.preparation._missing import EstimateMissing
-from shapelearn.preparation._parts import EachPart, fit_each_part, without_broken_parts
+from shapelearn.preparation._parts import EachPart, fit_each_part, gaps_within, without_broken_parts
 from shapelearn.preparation._registration import RegisterOutlines
 from shapelearn.preparation._selection import SelectLandmarks
 from shapelearn.preparation._step import fitted_to, transformed_by
@@ -195,6 +196,9 @@ def fit_preparation(
         add(step)
     if parts and not (used := np.isin(preparation.kept, np.concatenate(parts))).all():
         add(SelectLandmarks(np.flatnonzero(used)))
+    if preparation.parts and (damaged := gaps_within(X, preparation.parts).any(axis=1).sum()):
+        warn(f"Landmarks that are missing within a part were estimated, in {counted(damaged, 'specimen')}.")
+        add(EstimateMissing())
     return preparation, _complete(X, preparation)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from shapelearn._core import Section, Specimens, counted, listed, scale_status, text_column
+from shapelearn._core import Section, Specimens, counted, listed, part_names, scale_status, text_column
 from shapelearn._geometry import centred, norms, present
 from shapelearn.preparation._reference import blanked
 
@@ -29,10 +29,15 @@ def summarize(specimens: Specimens, *, label: str | None = None) -> list[str]:
     lines = [f"{specimens.source}: {contents}.", *_names(specimens)]
     if not specimens.outline and (damaged := int((~complete).sum())):
         lines.append(f"Missing: {counted(int((~has).sum()), 'landmark')} in {counted(damaged, 'specimen')}.")
-    if landmarks and complete.any():
-        low, middle, high = np.quantile(norms(centred(X[complete])), [0, 0.5, 1])
-        scales = _SCALES[scale_status(specimens)]
-        lines.append(f"Centroid size: {low:.4g} to {high:.4g}, median {middle:.4g}. {scales}")
+    for part, name in zip(
+        specimens.parts or [range(landmarks)], part_names(specimens) or [None], strict=True
+    ):
+        if len(part) and (whole := has[:, part].all(axis=1)).any():
+            low, middle, high = np.quantile(norms(centred(X[np.ix_(whole, part)])), [0, 0.5, 1])
+            subject = "Centroid size" if name is None else f"Centroid size of {name}"
+            lines.append(
+                f"{subject}: {low:.4g} to {high:.4g}, median {middle:.4g}. {_SCALES[scale_status(specimens)]}"
+            )
     if not specimens.outline and (curves := max(map(len, specimens.curves or []), default=0)):
         lines.append(f"Traced curves: up to {curves} a specimen; --curve-points turns them into landmarks.")
     if len(specimens.table.columns):
