@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from scipy.spatial.distance import pdist
-from support import classes_of_shapes
+from support import classes_of_shapes, load
 
 import shapelearn as sl
 from shapelearn import plots
@@ -147,6 +147,16 @@ def test_each_plot_returns_its_axes_with_an_equal_aspect(dimensions, axes):
         assert plot(*arguments, wireframe=faces.specimens.wireframe, ax=ax) is ax
         assert ax.get_aspect() in (1, "equal")
         ax.figure.draw_without_rendering()
+
+
+def test_outlines_are_closed_lines_without_dots_or_numbers():
+    X, y = load("mouse_outlines")
+    for plot in plots.class_means, plots.aligned_specimens:
+        ax = plot(X, y, wireframe="outline", ax=new_axes())
+        assert not drawn_points(ax)
+        assert not ax.texts
+        path = ax.lines[-1].get_xydata()
+        np.testing.assert_array_equal(path[0], path[60])
 
 
 @pytest.mark.parametrize(

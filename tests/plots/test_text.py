@@ -1,11 +1,14 @@
 import io
+from functools import partial
+from itertools import combinations
 from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from support import classes_of_shapes
+from matplotlib.text import Text
+from support import classes_of_shapes, load
 
 import shapelearn as sl
 from shapelearn import plots
@@ -51,3 +54,31 @@ def test_characters_that_the_default_font_lacks_come_from_another_without_a_warn
 def test_control_characters_do_not_break_the_svg():
     X, _ = classes_of_shapes(per_class=1, classes=2)
     assert "a b" in shown(lambda ax: plots.class_means(X, ["a\x01b", "c"], ax=ax))
+
+
+def overprinted(ax):
+    ax.figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in ax.texts]
+    return [pair for pair in combinations(boxes, 2) if pair[0].fully_overlaps(pair[1])]
+
+
+@pytest.mark.parametrize("inches", [3, 8])
+def test_no_number_covers_another_and_none_is_lost(inches):
+    outlines = load("mouse_outlines")[0]
+    X, y = classes_of_shapes(per_class=3, classes=45, gap=0.02)
+    X[:3] *= [1, 2]  # One odd class crowds the others together.
+    for draw, count in [
+        (partial(plots.aligned_specimens, outlines), 60),
+        (partial(plots.scores, plots.principal_components(X), y), 45),
+    ]:
+        ax = draw(ax=Figure((inches, inches)).add_subplot())
+        assert len(ax.texts) == count
+        assert not overprinted(ax)
+
+
+def test_only_class_names_become_italic():
+    X, y = classes_of_shapes()
+    for ordination in plots.principal_components(X), plots.principal_components(X, n_axes=1):
+        ax = plots.italic_names(plots.scores(ordination, y, ax=Figure().add_subplot()))
+        ax.figure.draw_without_rendering()
+        assert {text.get_text() for text in ax.findobj(Text) if text.get_style() == "italic"} == set(y)
