@@ -61,7 +61,9 @@ plate(
     "means",
     lambda ax: plots.aligned_specimens(X, faces.labels, wireframe=lines, ax=ax).set_title("Specimens"),
     lambda ax: plots.class_means(X, faces.labels, wireframe=lines, ax=ax).set_title("Least squares"),
-    lambda ax: plots.class_means(X, faces.labels, resistant=True, wireframe=lines, ax=ax).set_title("Resistant fit"),
+    lambda ax: plots.class_means(X, faces.labels, resistant=True, wireframe=lines, ax=ax).set_title(
+        "Resistant fit"
+    ),
     height=3.4,
 )
 named = {"names": faces.specimens.landmark_names, "wireframe": lines}

@@ -14,7 +14,9 @@ def analysed():
         specimens = specimens_of(X, y, table={} if groups is None else {"group": groups})
         quick = {"method": "lda", "cv": 2, "repeats": 1, "compare": False}
         with warnings.catch_warnings(action="ignore", category=sl.DataWarning):
-            study = sl.train(specimens, "label", group=None if groups is None else "group", **quick, **options)
+            study = sl.train(
+                specimens, "label", group=None if groups is None else "group", **quick, **options
+            )
         return study.analysis
 
     return analyse

@@ -36,10 +36,15 @@ def test_sizes_and_regression_scores(analyses, name):
 @SETS
 @pytest.mark.parametrize("unit", ["specimens", "groups"])
 def test_the_tests_of_size_and_allometry(analyses, name, unit):
-    size, allometry, expected = analyses[name][unit].size.test, analyses[name][unit].allometry.test, R[name][unit]
+    size, allometry, expected = (
+        analyses[name][unit].size.test,
+        analyses[name][unit].allometry.test,
+        R[name][unit],
+    )
     assert_allclose(size.loc["classes", FIGURES], expected["size"][:4])
     assert_allclose(allometry[FIGURES], [expected["overall"], expected["within"]], rtol=1e-6)
-    assert allometry.loc["within classes", "p"] == pytest.approx(expected["within_p"], rel=0.5, abs=0.005)
+    error = np.sqrt(expected["within_p"] * (1 / 1000 + 1 / 5000))  # Of two samples of permutations.
+    assert allometry.loc["within classes", "p"] == pytest.approx(expected["within_p"], abs=3 * error + 0.001)
 
 
 def test_three_groups_against_three_cannot_do_better_than_one_in_ten(analyses):

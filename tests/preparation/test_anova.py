@@ -46,7 +46,9 @@ def test_it_needs_individuals_and_replicates(individuals, found, rng):
 def test_the_p_value_is_that_of_every_way_to_deal_out_the_digitisations(rng):
     values = np.array([1, 5, 2, 4, 9, 6, 8])
     start, heading = rng.normal(size=(2, 5, 2))
-    exact = permutation_test(np.split(values, [2, 5]), lambda *samples: f_oneway(*samples)[0], alternative="greater")
+    exact = permutation_test(
+        np.split(values, [2, 5]), lambda *samples: f_oneway(*samples)[0], alternative="greater"
+    )
     p = repeatability(start + 1e-5 * values[:, None, None] * heading, list("aabbbcc")).table["p"]
     assert 0.1 < exact.pvalue < 0.9
     assert p["individuals"] == pytest.approx(exact.pvalue, abs=0.04)

@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -6,35 +7,52 @@ import pandas as pd
 import pytest
 
 import shapelearn as sl
+from shapelearn._core import Section
 from shapelearn._faces import pinocchio_faces
-from shapelearn._report import training_report
 
 
-def _report_on(specimens, labels, *, groups=None, method="lda", compare=False, **options):
-    X, model = specimens.coordinates, sl.ShapeClassifier(method=method)
+@pytest.fixture(scope="session")
+def saved(tmp_path_factory):
+    """Save a study; gives the files by name, as text unless they are binary."""
+
+    def save(study, **options):
+        folder = tmp_path_factory.mktemp("study")
+        study.save(folder, **options)
+        files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("[!.]*.*")}
+        binary = (".shapelearn", ".pdf", ".png")
+        return {
+            name: path.read_bytes() if path.suffix in binary else path.read_text(encoding="utf-8")
+            for name, path in files.items()
+        }
+
+    return save
+
+
+def _trained(specimens, labels, label="kind", **options):
+    quick = {"method": "lda", "cv": 3, "repeats": 2, "compare": False}
     with warnings.catch_warnings(action="ignore", category=sl.DataWarning):
-        evaluation = sl.evaluate(model, X, labels, groups=groups, cv=3, repeats=2, compare=compare)
-        model.fit(X, labels, groups=groups)
-    inputs = {
-        "specimens": specimens,
-        "landmark_numbers": range(1, X.shape[1] + 1),
-        "labels": labels,
-        "groups": groups,
-        "model": model,
-        "evaluation": evaluation,
-        "label": "kind",
-    } | options
-    return training_report(**inputs), inputs
+        labelled = replace(specimens, table=specimens.table.assign(**{label: labels}))
+        return sl.train(labelled, label, **quick | options)
 
 
 @pytest.fixture(scope="session")
-def report_on():
-    """Evaluate, fit and report; gives the files, and what they were made from."""
-    return _report_on
+def trained():
+    return _trained
 
 
 @pytest.fixture(scope="session")
-def awkward_report():
+def report_on(saved):
+    """Train and save; gives the files and the study."""
+
+    def report(specimens, labels, **options):
+        study = _trained(specimens, labels, **options)
+        return saved(study), study
+
+    return report
+
+
+@pytest.fixture(scope="session")
+def awkward_report(saved):
     """For 2 or 3 dimensions, a report on faces in which every name is markup, mathematics or not Latin."""
 
     @cache
@@ -44,23 +62,23 @@ def awkward_report():
         specimens = sl.Specimens(
             faces.specimens.coordinates,
             ids=[f"=<i>{row}</i>" for row in range(36)],
+            table={"<q>family": [f"<s>{row // 2}" for row in range(36)]},
             landmark_names=[f"<u>{name}" for name in faces.specimens.landmark_names],
             wireframe=faces.specimens.wireframe,
             source="<em>faces.tps",
         )
-        return _report_on(
-            specimens,
-            labels,
-            groups=np.array([f"<s>{row // 2}" for row in range(36)]),
-            method="ensemble",
-            compare={"the plain Procrustes kernel (Q = I)": sl.ProcrustesSVC()},
-            label="<q>kind",
-            group="<q>family",
-            seed=41,
-            warnings=["<img src=x> is odd."],
-            notes=["<img src=y> was noted."],
-            tables={"../Procrustes ANOVA": pd.DataFrame({"F": [2.5, np.nan]}, index=["side", "error"])},
-            generated=True,
+        options = {"group": "<q>family", "method": "paper", "compare": True, "random_state": 41}
+        study = _trained(specimens, labels, "<q>kind", **options)
+        study.warnings.append("<img src=x> is odd.")
+        finding = Section(
+            "odd",
+            "<q>Oddities",
+            ["<img src=y> comes first.", "The rest is folded."],
+            {"../Classes": pd.DataFrame({"share": [0.25, np.nan]}, index=["side", "error"])},
+            formats={"share": ".0%"},
+            methods=["Oddities were counted (Wolpert 1992)."],
         )
+        study = replace(study, _sources=study._sources._replace(sections=[finding], generated=True))
+        return saved(study), study
 
     return build

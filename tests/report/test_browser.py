@@ -62,23 +62,45 @@ def picture(page):
 
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_the_answer_comes_first_and_names_show_as_typed(opened, awkward_report, dimensions):
-    files, inputs = awkward_report(dimensions)
-    names = sorted(set(inputs["labels"]))
+    files, study = awkward_report(dimensions)
+    names = study.model.classes_.tolist()
     with opened(files["report.html"]) as page:
         headline = page.locator(".headline")
         assert headline.bounding_box()["y"] < 300
-        assert f"{inputs['evaluation'].balanced_accuracy:.1%}" in headline.inner_text()
+        assert f"{study.evaluation.balanced_accuracy:.1%}" in headline.inner_text()
         assert "no clear difference" in page.locator("#helped").inner_text()
         assert page.title() == "Classification by shape: <q>kind"
         assert page.locator("#classes td:first-child").all_inner_texts() == names
         assert page.locator("[name=first] option").all_text_contents() == names
-        for figure in ("confusion_matrix", "means_least_squares", "held_out_canonical_variates"):
+        for figure in (
+            "confusion_matrix",
+            "means_least_squares",
+            "held_out_canonical_variates",
+            "phenogram",
+            "size_by_class",
+            "allometry",
+            "procrustes_matrix",
+        ):
             assert set(page.locator(f"#{figure} text").all_text_contents()) >= set(names)
         assert "<img src=x> is odd." in page.locator("#warnings").inner_text()
         assert page.locator("img, i, u, s, q, em").count() == 0
         ids = page.evaluate("[...document.querySelectorAll('[id]')].map((node) => node.id)")
         assert len(ids) == len(set(ids))
         assert set(page.evaluate("[...document.links].map((link) => link.hash.slice(1))")) <= set(ids)
+
+
+def test_the_page_starts_short_and_opens_on_request(opened, awkward_report):
+    with opened(awkward_report(2)[0]["report.html"], unfolded=False) as page:
+        shown = page.locator("main").inner_text()
+        assert page.locator("main").bounding_box()["height"] < 1300
+        assert "<img src=y> comes first." in shown
+        assert "The rest is folded." not in shown
+        page.get_by_text("<q>Oddities").click()
+        assert page.locator("#section-odd td").all_inner_texts() == ["side", "25%", "error", ""]
+        page.locator("#answer a[href='#warnings']").click()
+        assert page.get_by_text("<img src=x> is odd.").is_visible()
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        assert page.locator("details:not([open])").count() == 0
 
 
 def test_tables_sort_numbers_as_numbers(opened, awkward_report):
@@ -130,11 +152,11 @@ def test_a_narrow_screen_needs_no_sideways_scrolling(opened, awkward_report):
 
 
 def test_the_prediction_page(opened, awkward_report):
-    inputs = awkward_report(3)[1]
-    model, specimens = inputs["model"], inputs["specimens"][::12]
+    study = awkward_report(3)[1]
+    model, specimens = study.model, study.specimens[::12]
     predictions = model.identify(specimens.coordinates).assign(id=specimens.ids)
     with opened(prediction_report(model, specimens, predictions), width=340) as page:
         assert sorted(page.locator(".card h3 .typed").all_inner_texts()) == sorted(specimens.ids)
-        assert set(page.locator(".overlays b").all_inner_texts()) == set(inputs["labels"])
+        assert set(page.locator(".overlays b").all_inner_texts()) == set(model.classes_)
         assert page.locator(".overlays svg").count() == 9
         assert page.evaluate(OVERFLOW) == 0

@@ -9,13 +9,12 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from support import classes_of_shapes, load
 
 import shapelearn as sl
 from shapelearn._analysis import part_analysis
-from shapelearn._evaluation.result import LandmarkSelection
 from shapelearn._faces import pinocchio_faces
-from shapelearn._report import training_report
 from shapelearn._report.answer import what_helped
 from shapelearn._report.guides import guide_links
 
@@ -25,17 +24,22 @@ def table(files, name):
 
 
 def test_files_are_well_formed_and_stay_in_their_folders(awkward_report):
-    files, _ = awkward_report(2)
-    assert all(re.fullmatch(r"report\.html|figures/\w+\.svg|tables/\w+\.csv", name) for name in files)
+    files, study = awkward_report(2)
+    beside = {"model.shapelearn", "predictions.csv", "report.html", "summary.json"}
+    assert all(re.fullmatch(r"figures/\w+\.svg|tables/\w+\.(csv|nwk)", name) for name in set(files) - beside)
     assert {"figures/means_learnt_metric.svg", "figures/landmark_weights.svg"} <= set(files)
     assert all(ElementTree.fromstring(files[name]).tag.endswith("svg") for name in files if ".svg" in name)
-    assert table(files, "procrustes_anova").iloc[0].tolist() == ["side", 2.5]
+    assert table(files, "classes_").iloc[0].tolist() == ["side", 0.25]
+    assert {f"tables/{name}.csv" for name in study.tables} == {
+        name for name in files if "tables/" in name
+    } - {"tables/phenogram.nwk"}
+    assert files["tables/phenogram.nwk"] == study.analysis.phenogram.newick + "\n"
     assert len(table(files, "class_distances")) == 3
 
 
 def test_the_misidentified_are_those_of_the_evaluation(awkward_report):
-    files, inputs = awkward_report(2)
-    predictions = inputs["evaluation"].predictions
+    files, study = awkward_report(2)
+    predictions = study.evaluation.predictions
     wrong = (predictions["label"] != predictions["predicted"]).groupby(predictions["specimen"]).mean()
     expected = {f"'=<i>{row}</i>": share for row, share in wrong.items() if share}
     assert expected
@@ -46,16 +50,83 @@ def test_the_methods_give_seed_and_versions_and_list_what_they_cite(awkward_repo
     methods = awkward_report(2)[0]["report.html"].partition('id="paragraph"')[2]
     for words in ("seed 41", f"shapelearn {sl.__version__}", f"NumPy {np.__version__}", "36 generated"):
         assert words in methods
-    for author, year in re.findall(r"[(;] ?(\w+)[\w .]* (\d{4})(?=[;)])", methods):
-        assert re.search(rf'"reference">{author}, [^<]*\({year}\)', methods)
+    assert "Oddities were counted (Wolpert 1992)." in methods
+    assert_every_citation_is_listed(methods)
 
 
-def test_the_users_settings_neither_matter_nor_change(awkward_report, monkeypatch):
-    files, inputs = awkward_report(2)
+def assert_every_citation_is_listed(page):
+    methods = page.partition('<p class="typed">We classified')[2]
+    citations = set(re.findall(r"[(;] ?(\w+)[\w .]* (\d{4})(?=[;)])", methods.partition("</p>")[0]))
+    assert len(citations) > 10
+    assert citations == set(re.findall(r'"reference">(\w+), [^<]*?\((\d{4})\)', methods))
+
+
+def test_every_step_of_preparation_is_cited_and_a_closed_curve_is_counted_once(report_on):
+    X, y = load("mouse_outlines")
+    X, y = X[::4], y[::4]
+    fixed = X[:, 5::15].copy()
+    fixed[0, 0] = np.nan
+    curves = [[np.vstack([outline, outline[:1]])] for outline in X]
+    specimens = sl.Specimens(fixed, table={"mouse": np.arange(len(X)) // 2 * 2}, curves=curves)
+    page = report_on(specimens, y, curve_points=12, pairs=[[0, 3]], remove_allometry=True, cv=2, repeats=1)[
+        0
+    ]["report.html"]
+    assert "resampled to 12 equally spaced points" in page
+    for citation in "Gunz et al. 2009", "Bookstein 1997", "Klingenberg et al. 2002", "Klingenberg 2016":
+        assert f"({citation})" in page
+    assert_every_citation_is_listed(page)
+    assert len(viewers(page)[0]["links"]) == 12
+
+
+def viewers(page):
+    return [json.loads(text) for text in re.findall('<script type="application/json">(.*?)</script>', page)]
+
+
+def test_the_saved_confusion_counts_specimens_as_the_printed_one_does(awkward_report):
+    files, study = awkward_report(2)
+    counts = table(files, "confusion").iloc[:, 1:]
+    assert counts.sum(axis=1).tolist() == [12, 12, 12]
+    for row in counts.to_numpy():
+        assert re.search(" +".join(f"{count:.1f}" for count in row), str(study))
+
+
+def test_figures_for_print(trained, saved):
+    X, y = classes_of_shapes(per_class=5, classes=2, landmarks=3)
+    study = trained(sl.Specimens(X), y, analyses=False)
+    files = saved(study, figure_formats=["pdf", "png"], italic=True)
+    stems = {name[:-4] for name in files if name.endswith(".svg")}
+    assert {name for name in files if "figures/" in name} == {
+        f"{stem}.{end}" for stem in stems for end in ("svg", "pdf", "png")
+    }
+    assert b"/Type3" not in files["figures/confusion_matrix.pdf"]
+    assert Image.open(io.BytesIO(files["figures/confusion_matrix.png"])).info["dpi"] == pytest.approx(
+        (300, 300), abs=0.1
+    )
+    for figure in "confusion_matrix", "means_least_squares", "principal_components", "grid_1":
+        texts = ElementTree.fromstring(files[f"figures/{figure}.svg"]).findall(".//{*}text")
+        assert {text.text.strip(" →") for text in texts if "italic" in text.get("style")} == set(y)
+    assert not [name for name in files if re.search("size|allometry|_matrix.csv|loadings", name)]
+    assert table(files, "scores").columns.tolist() == ["id", "label", "PC1", "PC2", "CV1"]
+    with pytest.raises(sl.InputError, match="not as 'tiff'"):
+        saved(study, figure_formats=["tiff"])
+
+
+def test_a_class_that_was_never_scored_is_not_featured(report_on):
+    X, y = classes_of_shapes(per_class=5, classes=8, landmarks=4, gap=0.5, noise=0.01)
+    y[:2] = "rare"  # Its mean is that of class 0, whose specimens it attracts.
+    files, study = report_on(sl.Specimens(X), y, analyses=False)
+    assert study.tables["confusion"]["rare"].sum() > 0
+    (viewer,) = viewers(files["report.html"])
+    assert "rare" not in [viewer["classes"][code] for code in viewer["shown"]]
+    assert "rare" not in files["figures/grid_1.svg"]
+
+
+def test_the_users_settings_neither_matter_nor_change(awkward_report, saved, monkeypatch):
+    files, study = awkward_report(2)
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)  # Using it would choose a backend.
     with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black"}):
         before = matplotlib.rcParams.copy()
-        assert training_report(**inputs) == files
+        assert saved(study)["report.html"] == files["report.html"]
         assert dict.items(matplotlib.rcParams) == dict.items(before)
 
 
@@ -85,26 +156,22 @@ def test_many_specimens_are_sampled_and_the_page_says_so(report_on, monkeypatch)
 
 def test_a_selection_is_drawn_under_the_landmarks_own_numbers(report_on):
     X, y = classes_of_shapes(per_class=6, classes=2, landmarks=4)
-    bounds = {"low": -0.2, "high": 0.9}
-    selection = LandmarkSelection(
-        curve=pd.DataFrame({"landmarks": [4, 3], "balanced_accuracy": [0.8, 0.8], **bounds}),
-        ranking=pd.DataFrame({"landmark": [19, 12, 17, 15], "rank": [1, 2, 3, 4], "change": -0.1, **bounds}),
-        enough=3,
-        chance=0.5,
-        notes=[],
+    X = np.concatenate([np.zeros((12, 11, 2)) + X[:, :1], X], axis=1)
+    files, study = report_on(
+        sl.Specimens(X), y, landmarks=range(11, 15), select_landmarks=True, analyses=False
     )
-    files, _ = report_on(sl.Specimens(X), y, landmark_numbers=[12, 15, 17, 19], selection=selection)
-    assert table(files, "landmarks").set_index("landmark")["rank"].to_dict() == {12: 2, 15: 4, 17: 3, 19: 1}
-    assert ">19</text>" in files["figures/accuracy_without_each_landmark.svg"]
+    ranks = table(files, "landmarks").set_index("landmark")["rank"]
+    assert ranks.index.tolist() == [12, 13, 14, 15]
+    assert ranks.to_dict() == study.selection.ranking.set_index("landmark")["rank"].to_dict()
+    assert ">15</text>" in files["figures/accuracy_without_each_landmark.svg"]
 
 
 def test_image_coordinates_are_drawn_the_right_way_up(report_on):
     faces = pinocchio_faces(10)
 
     def drawn(specimens):
-        page = report_on(specimens, faces.labels, method="paper")[0]["report.html"]
-        viewer = json.loads(re.search('<script type="application/json">(.*?)</script>', page)[1])
-        return [fit["means"] for fit in viewer["fits"]]
+        page = report_on(specimens, faces.labels, method="paper", analyses=False)[0]["report.html"]
+        return [fit["means"] for fit in viewers(page)[0]["fits"]]
 
     flipped = replace(faces.specimens, coordinates=faces.specimens.coordinates * [1, -1], y_axis="down")
     np.testing.assert_allclose(drawn(flipped), drawn(faces.specimens), atol=1e-4)

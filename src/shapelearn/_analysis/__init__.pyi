@@ -8,6 +8,7 @@ from .ordinations import Ordination as Ordination
 from .ordinations import canonical_variates as canonical_variates
 from .ordinations import principal_components as principal_components
 from .part_analysis import ShapeAnalysis as ShapeAnalysis
+from .part_analysis import Sizes as Sizes
 from .results import Results as Results
 from .sizes import PERMUTATIONS as PERMUTATIONS
 from .sizes import SizeComparison as SizeComparison

@@ -17,19 +17,21 @@ from shapelearn._analysis.mistakes import (
 )
 from shapelearn._analysis.ordinations import Ordination
 from shapelearn._analysis.part_analysis import ShapeAnalysis
-from shapelearn._core import Array
+from shapelearn._analysis.trees import Phenogram
+from shapelearn._core import Array, Section
 from shapelearn._evaluation import Evaluation, LandmarkSelection
 from shapelearn._geometry import flat
 
+_LONGEST_NAME = 60
 _MOST_CELLS = 500_000  # Of an ordination's scores or loadings in a table; more make a file slow to open.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Results:
     """`ids`, `labels` and `groups` are those of the evaluation's rows.
 
-    `further` are other modules' tables, by title. Without `extended`, the tables leave out size, allometry,
-    the phenogram, the matrices of distances and the ordinations' later axes.
+    `sections` and `notes` are other modules' findings. Without `extended`, the tables leave out size,
+    allometry, the phenogram, the matrices of distances and the ordinations' later axes.
     """
 
     evaluation: Evaluation
@@ -38,7 +40,8 @@ class Results:
     groups: Array | None
     parts: Sequence[ShapeAnalysis]
     selection: LandmarkSelection | None
-    further: Sequence[tuple[str, pd.DataFrame]]
+    sections: Sequence[Section]
+    notes: Section
     extended: bool
 
     @cached_property
@@ -67,18 +70,26 @@ class Results:
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """By the names of their files."""
-        further = (_with_index(frame) for _, frame in self.further)
-        return self._own_tables | dict(zip(self.further_names, further, strict=True))
+        names = self.section_tables
+        further = {name: _with_index(section.tables[title]) for (section, title), name in names.items()}
+        return self._own_tables | further
+
+    @property
+    def trees(self) -> dict[str, Phenogram]:
+        """By the names of their files."""
+        parts = self.parts if self.extended else []
+        return {f"{self.prefix(part)}phenogram": part.phenogram for part in parts if part.phenogram}
 
     @cached_property
-    def further_names(self) -> list[str]:
-        """The name in `tables` of each of `further`."""
-        names: list[str] = []
-        for title, _ in self.further:
-            name = re.sub(r"\W+", "_", title.lower()).strip("_")[:60] or "table"
-            while name in self._own_tables or name in names:
-                name += "_"
-            names.append(name)
+    def section_tables(self) -> dict[tuple[Section, str], str]:
+        """For a section and the title of one of its tables, that table's name in `tables`."""
+        names: dict[tuple[Section, str], str] = {}
+        for section in *self.sections, self.notes:
+            for title in section.tables:
+                name = re.sub(r"\W+", "_", title.lower()).strip("_")[-_LONGEST_NAME:] or section.key
+                while name in self._own_tables or name in names.values():
+                    name += "_"
+                names[section, title] = name
         return names
 
     @cached_property
@@ -97,10 +108,9 @@ class Results:
         return {name: _with_index(frame) for name, frame in tables.items() if frame is not None}
 
     def _part_tables(self, part: ShapeAnalysis) -> Iterator[tuple[str, pd.DataFrame]]:
-        if not part.specimens.outline and self.selection is None:
-            yield "landmarks", part.landmarks
-        elif not part.specimens.outline and self.selection is not None:
-            yield "landmarks", part.landmarks.merge(self.selection.ranking, on="landmark", how="left")
+        if not part.specimens.outline:
+            table, selection = part.landmarks, self.selection
+            yield "landmarks", table.merge(selection.ranking, how="left") if selection else table
         yield "class_distances", part.distances
         found = {"PC": part.principal_components, "CV": part.canonical_variates}
         ordinations = {short: ordination for short, ordination in found.items() if ordination is not None}

@@ -23,7 +23,7 @@ def what_helped(comparisons: pd.DataFrame, *, learnt: bool, sized: bool) -> list
     """A short verdict, which may be empty, and the figures behind it."""
     answers = []
     for row in comparisons.to_dict("records"):
-        verdicts = _METRIC if learnt and "Q = I" in row["name"] else _SIZE.get(row["name"], ("",) * 3)
+        verdicts = _METRIC if learnt and row["key"] == "procrustes" else _SIZE.get(row["key"], ("",) * 3)
         answers.append(
             (verdicts[1 if row["within_noise"] else 0 if row["difference"] > 0 else 2], row["sentence"])
         )
@@ -31,7 +31,7 @@ def what_helped(comparisons: pd.DataFrame, *, learnt: bool, sized: bool) -> list
         answers.append(("No metric was learnt.", ""))
     elif not any(verdict in _METRIC for verdict, _ in answers):
         answers.append(("The learnt metric was not compared with the plain one.", ""))
-    if not comparisons["name"].isin(_SIZE).any():
+    if not comparisons["key"].isin(_SIZE).any():
         answers.append(
             ("Size was used, but not tested." if sized else "Size was neither used nor tested.", "")
         )

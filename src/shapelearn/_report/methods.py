@@ -17,7 +17,8 @@ def methods_paragraph(results: Results, narrative: Narrative) -> str:
         f"{platform.python_version()}, NumPy {version('numpy')}, SciPy {version('scipy')} and scikit-learn "
         f"{version('scikit-learn')} (Pedregosa et al. 2011)."
     )
-    return " ".join([*_classification(results, narrative), *_description(results, narrative), software])
+    sentences = [*_classification(results, narrative), *_description(results), *results.notes.methods]
+    return " ".join([*sentences, software])
 
 
 def measurements(results: Results) -> str:
@@ -59,9 +60,11 @@ def _classification(results: Results, narrative: Narrative) -> Iterator[str]:
         yield f"It was tested against chance with {permutations} (Ojala and Garriga 2010)."
     if results.selection is not None:
         yield "Landmarks were ranked by backward elimination within each fold (Guyon et al. 2002)."
+    for section in results.sections:
+        yield from section.methods
 
 
-def _description(results: Results, narrative: Narrative) -> Iterator[str]:
+def _description(results: Results) -> Iterator[str]:
     parts, unit = results.parts, "specimens" if results.groups is None else "whole groups"
     fits = "fits" if parts[0].specimens.outline else "and resistant fits (Siegel and Benson 1982)"
     yield (
@@ -88,5 +91,3 @@ def _description(results: Results, narrative: Narrative) -> Iterator[str]:
             "on it, overall and within classes (Monteiro 1999), and plotted as regression scores (Drake and "
             f"Klingenberg 2008); these tests used {PERMUTATIONS} permutations of {unit} (Anderson 2001)."
         )
-    if narrative.replicated:
-        yield "Repeatability was estimated by Procrustes ANOVA (Klingenberg and McIntyre 1998)."

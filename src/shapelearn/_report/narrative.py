@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,9 +14,6 @@ class Narrative:
     preparation: Sequence[str]
     classifier: str
     uses_size: bool
-    replicated: bool
     seed: int
     warnings: Sequence[str]
-    notes: Sequence[str]
-    sections: Sequence[Any]
     generated: bool

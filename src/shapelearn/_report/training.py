@@ -2,16 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
-from typing import Any
 
-import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
-
-from shapelearn._analysis import Results, ShapeAnalysis
-from shapelearn._core import Specimens
-from shapelearn._evaluation import Evaluation, LandmarkSelection
-from shapelearn._io import table_to_csv
+from shapelearn._analysis import Results
 from shapelearn._report import analysis_figures, score_figures, shape_figures
 from shapelearn._report.answer import what_helped
 from shapelearn._report.collection import Collection
@@ -33,10 +25,10 @@ _FORMATS = {
 }
 
 
-def study_report(
-    results: Results, narrative: Narrative, *, formats: Sequence[str] = (), italic: bool = False
+def training_report(
+    results: Results, narrative: Narrative, *, formats: Sequence[str], italic: bool
 ) -> dict[str, bytes]:
-    """The files "report.html" and "figures/*": each figure as SVG, and in those further formats."""
+    """The files "report.html" and "figures/*": each figure in each of the formats, "svg" among them."""
     parts = [Collection(results, analysis) for analysis in results.parts]
     plates = {"accuracy": [score_figures.performance_plate(results.evaluation)]}
     if results.selection is not None:
@@ -54,13 +46,13 @@ def study_report(
         for section in plates.values()
         for plate in section
         for panel in plate.panels
-        for suffix, content in panel.files(["svg", *formats], italic=italic).items()
+        for suffix, content in panel.files(formats, italic=italic).items()
     }
 
-    def saved(name: str, matrix_format: str | None = None) -> Table:
+    def saved(name: str, specs: Mapping[str, str] | None = None, *, matrix: str | None = None) -> Table:
         frame = results.tables[name]
-        specs = _FORMATS if matrix_format is None else dict.fromkeys(frame, matrix_format)
-        return Table(frame, f"tables/{name}.csv", specs, classes_across=matrix_format is not None)
+        specs = dict.fromkeys(frame, matrix) if matrix else {**_FORMATS, **(specs or {})}
+        return Table(frame, f"tables/{name}.csv", specs, classes_across=bool(matrix))
 
     methods = methods_paragraph(results, narrative)
     learnt = any(part.metric is not None for part in results.parts)
@@ -78,7 +70,7 @@ def study_report(
         saved=saved,
         methods=methods,
         references=cited_in(methods),
-        formats=["svg", *formats],
+        formats=formats,
         italic=italic,
     )
     return {"report.html": page.encode(), **figures}
@@ -94,44 +86,3 @@ def _part_plates(part: Collection, *, tested: bool) -> dict[str, list[Plate]]:
         "variation": [*analysis_figures.ordination_plates(part), shape_figures.specimen_plate(part)],
         "size": analysis_figures.size_plates(part),
     }
-
-
-def training_report(
-    *,
-    specimens: Specimens,
-    landmark_numbers: Sequence[int],
-    labels: ArrayLike,
-    groups: ArrayLike | None,
-    model: Any,
-    evaluation: Evaluation,
-    label: str,
-    group: str | None = None,
-    seed: int = 0,
-    preparation: Sequence[str] = (),
-    warnings: Sequence[str] = (),
-    notes: Sequence[str] = (),
-    selection: LandmarkSelection | None = None,
-    tables: Mapping[str, pd.DataFrame] | None = None,
-    generated: bool = False,
-) -> dict[str, str]:
-    """The text of "report.html", "figures/*.svg" and "tables/*.csv", by those names."""
-    y, units = np.asarray(labels), None if groups is None else np.asarray(groups)
-    part = ShapeAnalysis(specimens, y, units, list(landmark_numbers), metric=model.metric_, seed=seed)
-    further = list((tables or {}).items())
-    results = Results(evaluation, specimens.ids, y, units, [part], selection, further, True)
-    narrative = Narrative(
-        source=specimens.source,
-        label=label,
-        group=group,
-        preparation=preparation,
-        classifier=model.describe(),
-        uses_size=model.use_size,
-        replicated="Procrustes ANOVA" in (tables or {}),
-        seed=seed,
-        warnings=warnings,
-        notes=notes,
-        sections=[],
-        generated=generated,
-    )
-    files = {name: content.decode() for name, content in study_report(results, narrative).items()}
-    return files | {f"tables/{name}.csv": table_to_csv(frame) for name, frame in results.tables.items()}

@@ -1,39 +1,37 @@
 """What `train` returns, and the folder that it saves."""
 
-import json
-import re
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
+import numpy as np
 import pandas as pd
 
-from shapelearn._core import Array, PathLike, Section, Specimens, with_landmarks, written_whole
+from shapelearn._analysis import Results, ShapeAnalysis
+from shapelearn._core import Content, InputError, PathLike, Section, Specimens, listed
 from shapelearn._evaluation import Evaluation, LandmarkSelection
 from shapelearn._io import table_to_csv
+from shapelearn._metrics import metric_matrix
 from shapelearn._models import ShapeClassifier, model_of
-from shapelearn._statistics import merged_groups
 from shapelearn._storage import MODEL_NAME, write_model
 from shapelearn._version import __version__
+from shapelearn._workflow.study_folder import save_study
+from shapelearn._workflow.training_data import TrainingData
+from shapelearn._workflow.variation import Part
 
-_SUMMARY = "summary.json"
-_SIDE_FILE = re.compile(r"figures/\w+\.svg|tables/\w+\.csv")
+FigureFormat: TypeAlias = Literal["svg", "pdf", "png"]
 
 
 class Sources(NamedTuple):
     """What the report says beyond the model and its scores."""
 
-    label: str
-    group: str | None
-    individual: str | None
-    groups: Array | None
-    individuals: Array | None
-    preparation: list[str]
-    tables: dict[str, pd.DataFrame]
+    data: TrainingData
+    parts: Sequence[Part]
+    sections: Sequence[Section]
+    notes: Section
+    extended: bool  # Whether the slower analyses are saved.
     generated: bool = False
-    sections: Sequence[Section] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +51,12 @@ class Study:
         Sentences on allometry, repeatability and approximation.
     warnings : list of str
         The warnings about the data, which the report repeats.
+    analysis : ShapeAnalysis
+        Ordinations, distances between classes, phenogram, size and allometry; each computed when first used.
+    analyses : list of ShapeAnalysis
+        One for each part, of which `analysis` is the first.
+    tables : dict of pandas.DataFrame
+        Every table that `save` writes, by its file's name.
     """
 
     model: ShapeClassifier
@@ -64,34 +68,91 @@ class Study:
     _sources: Sources
 
     def __repr__(self) -> str:
-        return f"<Study of {self._sources.label!r} in {self.specimens.source}: {self.evaluation!r}>"
+        return (
+            f"<Study of {self._sources.data.roles.label!r} in {self.specimens.source}: {self.evaluation!r}>"
+        )
 
     def __str__(self) -> str:
-        notes = "\n".join([*self._sources.preparation, *self.notes])
+        notes = "\n".join([*self._sources.data.preparation, *self.notes])
         sections = ["\n".join(section.sentences) for section in self._sources.sections]
         return "\n\n".join(str(part) for part in (self.evaluation, *sections, self.selection, notes) if part)
 
-    def save(self, folder: PathLike) -> None:
+    @cached_property
+    def analyses(self) -> list[ShapeAnalysis]:
+        model = model_of(self.model)
+        return [
+            ShapeAnalysis(
+                part.specimens,
+                model.reference.labels[part.rows],
+                None if self._groups is None else self._groups[part.rows],
+                (part.kept + 1).tolist(),
+                part.name,
+                None if factor is None else metric_matrix(factor),
+                part.sizes,
+                model.seed,
+            )
+            for part, factor in zip(self._sources.parts, model.scorer.metrics, strict=True)
+        ]
+
+    @property
+    def analysis(self) -> ShapeAnalysis:
+        return self.analyses[0]
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return self._results.tables
+
+    def save(
+        self, folder: PathLike, *, figure_formats: Sequence[FigureFormat] = (), italic: bool = False
+    ) -> None:
         """Write model.shapelearn, summary.json, predictions.csv, report.html, figures/ and tables/.
 
         An earlier study in the folder is replaced only once all the new files are written.
+
+        Parameters
+        ----------
+        folder : path
+        figure_formats : list of {"pdf", "png"}
+            In which to save each figure besides SVG. A PNG has 300 dots per inch.
+        italic : bool
+            Whether to set the classes' names in italics, as species' are.
         """
-        texts = self._report()
-        summary = self._summary() | {"files": sorted(filter(_SIDE_FILE.fullmatch, texts))}
-        texts[_SUMMARY] = json.dumps(summary, indent=2, ensure_ascii=False) + "\n"
-        texts["predictions.csv"] = table_to_csv(self._predictions())
-        outdated = _side_files(Path(folder, _SUMMARY)) - set(texts)
-        with ExitStack() as pending:
-            write_model(self.model, pending.enter_context(written_whole(Path(folder, MODEL_NAME))))
-            for name, text in texts.items():
-                scratch = pending.enter_context(written_whole(Path(folder, name)))
-                scratch.write_text(text, encoding="utf-8", errors="replace", newline="\n")
-        for name in outdated:
-            with suppress(OSError):
-                Path(folder, name).unlink()
+        formats = [figure_formats] if isinstance(figure_formats, str) else list(figure_formats)
+        if unknown := [name for name in formats if name not in get_args(FigureFormat)]:
+            raise InputError(f"Figures are saved as {listed(get_args(FigureFormat))}, not as {unknown[0]!r}.")
+        files: dict[str, Content] = {MODEL_NAME: partial(write_model, self.model)}
+        files |= self._report(list(dict.fromkeys(["svg", *formats])), italic)
+        files |= {f"tables/{name}.csv": table_to_csv(table) for name, table in self.tables.items()}
+        files |= {f"tables/{name}.nwk": f"{tree.newick}\n" for name, tree in self._results.trees.items()}
+        files["predictions.csv"] = table_to_csv(self._predictions())
+        save_study(folder, files, self._summary(), self.specimens.source)
+
+    @cached_property
+    def _groups(self) -> Any:
+        """What stayed in one fold, named after the group, or else the individual, of its first specimen."""
+        data = self._sources.data
+        names = data.sampling.individuals if data.sampling.groups is None else data.sampling.groups
+        if names is None:
+            return None
+        return pd.Series(np.asarray(names)).groupby(data.reference.groups).transform("first").to_numpy()
+
+    @cached_property
+    def _results(self) -> Results:
+        sources = self._sources
+        return Results(
+            evaluation=self.evaluation,
+            ids=self.specimens.ids,
+            labels=sources.data.reference.labels,
+            groups=self._groups,
+            parts=[analysis for analysis in self.analyses if len(analysis.classes) > 1],
+            selection=self.selection,
+            sections=sources.sections,
+            notes=sources.notes,
+            extended=sources.extended,
+        )
 
     def _predictions(self) -> pd.DataFrame:
-        table, sources = self.evaluation.predictions, self._sources
+        table, sampling = self.evaluation.predictions, self._sources.data.sampling
         shown = pd.DataFrame(
             {
                 "id": table["id"],
@@ -103,25 +164,25 @@ class Study:
                 "fold": table["fold"] + 1,
             }
         )
-        for name, values in ("group", sources.groups), ("individual", sources.individuals):
+        for name, values in ("group", sampling.groups), ("individual", sampling.individuals):
             if values is not None:
-                shown[name] = values[table["specimen"]]
+                shown[name] = np.asarray(values)[table["specimen"]]
         return shown
 
     def _summary(self) -> dict[str, Any]:
         count, _, dimensions = self.specimens.coordinates.shape
-        sources, selection = self._sources, self.selection
+        sources, roles, selection = self._sources, self._sources.data.roles, self.selection
         return self.evaluation.to_dict() | {
             "source": self.specimens.source,
-            "label": sources.label,
-            "group": sources.group,
-            "individual": sources.individual,
+            "label": roles.label,
+            "group": roles.group,
+            "individual": roles.individual,
             "specimens": count,
             "landmarks": len(model_of(self.model).preparation.kept),
             "dimensions": dimensions,
             "method": self.model.method,
             "use_size": self.model.use_size,
-            "preparation": sources.preparation,
+            "preparation": sources.data.preparation,
             "notes": [*self.evaluation.notes, *self.notes],
             "warnings": self.warnings,
             "landmark_ranking": None if selection is None else selection.ranking["landmark"].tolist(),
@@ -131,37 +192,19 @@ class Study:
             **{section.key: section.summary for section in sources.sections},
         }
 
-    def _report(self) -> dict[str, str]:
-        from shapelearn._report import training_report  # Matplotlib is slow to load.
+    def _report(self, formats: Sequence[str], italic: bool) -> dict[str, bytes]:
+        from shapelearn._report import Narrative, training_report  # Matplotlib is slow to load.
 
-        given, sources = self.specimens, self._sources
-        kept = model_of(self.model).preparation.kept
-        groups = sources.individuals if sources.groups is None else sources.groups
-        if sources.groups is not None and sources.individuals is not None:
-            units = merged_groups(pd.factorize(sources.groups)[0], pd.factorize(sources.individuals)[0])
-            groups = pd.Series(sources.groups).groupby(units).transform("first").to_numpy()
-        return training_report(
-            specimens=with_landmarks(given, kept, model_of(self.model).prepared),
-            landmark_numbers=(kept + 1).tolist(),
-            labels=self.model.reference_labels_,
-            groups=groups,
-            model=self.model,
-            evaluation=self.evaluation,
-            label=sources.label,
-            group=sources.group or sources.individual,
+        data = self._sources.data
+        narrative = Narrative(
+            source=self.specimens.source,
+            label=data.roles.label,
+            group=data.roles.group or data.roles.individual,
+            preparation=data.preparation,
+            classifier=self.model.describe(),
+            uses_size=data.roles.uses_size,
             seed=model_of(self.model).seed,
-            preparation=sources.preparation,
             warnings=self.warnings,
-            notes=self.notes,
-            selection=self.selection,
-            tables=sources.tables,
-            generated=sources.generated,
+            generated=self._sources.generated,
         )
-
-
-def _side_files(summary: Path) -> set[str]:
-    """The figures and tables of an earlier study, which would pass for this one's if they stayed."""
-    try:
-        return set(filter(_SIDE_FILE.fullmatch, json.loads(summary.read_bytes())["files"]))
-    except (OSError, ValueError, LookupError, TypeError):
-        return set()
+        return training_report(self._results, narrative, formats=formats, italic=italic)

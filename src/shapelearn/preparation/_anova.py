@@ -38,13 +38,15 @@ class Repeatability:
 
     def __str__(self) -> str:
         among, within = self.table["df"]
-        worst = self.per_landmark.argmin()
-        return (
+        sentence = (
             f"Repeatability is {self.value:.3f}: differences between replicates make up "
             f"{min(1 - self.value, 1):.1%} of the variance in shape ({among + within + 1:,} digitisations "
-            f"of {among + 1:,} individuals). Landmark {worst + 1} repeats least "
-            f"({self.per_landmark[worst]:.3f})."
+            f"of {among + 1:,} individuals)."
         )
+        if not self.per_landmark.size:
+            return sentence
+        worst = self.per_landmark.argmin()
+        return f"{sentence} Landmark {worst + 1} repeats least ({self.per_landmark[worst]:.3f})."
 
 
 def repeatability(X: ArrayLike, individuals: ArrayLike, *, random_state: int = 0) -> Repeatability:
