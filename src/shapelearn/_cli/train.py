@@ -1,5 +1,6 @@
 """shapelearn train"""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -25,6 +26,9 @@ def validating(
     select_landmarks: Annotated[
         bool, Option("--select-landmarks", help="Measure accuracy as landmarks are dropped.")
     ] = False,
+    analyses: Annotated[
+        bool, Option(help="Size, allometry, a phenogram and every ordination axis; skipping them saves time.")
+    ] = True,
     seed: Annotated[int, Option(metavar="N", help="Decides the folds and permutations.")] = 0,
     jobs: Annotated[int | None, Option(metavar="N", help="Worker processes; -1 for all cores.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
@@ -36,13 +40,31 @@ def validating(
         "compare": compare,
         "permutations": permutations,
         "select_landmarks": select_landmarks,
+        "analyses": analyses,
         "random_state": seed,
         "n_jobs": jobs,
         "scheduler": scheduler,
     }
 
 
-@with_options(preparation=preparing, validation=validating, reader=reading)
+class FigureFormat(StrEnum):
+    svg = "svg"
+    pdf = "pdf"
+    png = "png"
+
+
+def drawing(
+    figure_format: Annotated[
+        list[FigureFormat] | None,
+        Option(metavar="pdf|png", help="Besides SVG; PNG is at 300 dpi. May be repeated."),
+    ] = None,
+    italic: Annotated[bool, Option("--italic", help="Set class names in italics.")] = False,
+) -> Keywords:
+    """Saving the figures."""
+    return {"figure_formats": [str(name) for name in figure_format or []], "italic": italic}
+
+
+@with_options(figures=drawing, preparation=preparing, validation=validating, reader=reading)
 def train(
     *,
     data: Data,
@@ -98,6 +120,7 @@ def train(
     ] = False,
     preparation: Keywords,
     validation: Keywords,
+    figures: Keywords,
     reader: Keywords,
 ) -> None:
     """Learn to identify specimens, and measure how well that works."""
@@ -123,5 +146,5 @@ def train(
     study = shapelearn.train(specimens, label, **choices, **preparation, **validation)
     study.warnings[:0] = heard
     print(study, flush=True)
-    study.save(output)
+    study.save(output, **figures)
     tell(f"\nWrote {output / 'model.shapelearn'}. The report is {output / 'report.html'}.")

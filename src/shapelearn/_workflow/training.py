@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from shapelearn._core import InputError, Specimens, as_text, named, noted, whole_number
 from shapelearn._decisions import Priors
 from shapelearn._evaluation import Native, Scheme, cross_validate, make_experiment, needed_landmarks
-from shapelearn._models import Method, Settings, approximation, classifier_for, fit_model
+from shapelearn._models import Method, Settings, classifier_for, fit_model
 from shapelearn._workflow.assessments import assessments, with_validation
 from shapelearn._workflow.protocol import Missing, Protocol, Slide
 from shapelearn._workflow.study import Sources, Study
 from shapelearn._workflow.training_data import Roles, training_data, with_label_column
-from shapelearn._workflow.variation import variation
+from shapelearn._workflow.variation import prepared_parts, variation
 from shapelearn.preparation._internal import what_was_read
 
 
@@ -46,6 +46,7 @@ def train(
     compare: bool = True,
     permutations: int = 0,
     select_landmarks: bool = False,
+    analyses: bool = True,
     random_state: int = 0,
     n_jobs: int | None = None,
     scheduler: str | None = None,
@@ -96,6 +97,9 @@ def train(
         Whether to score Q = I, LDA and, where it is valid, size on the same folds.
     select_landmarks : bool
         Whether to measure accuracy as landmarks are dropped.
+    analyses : bool
+        False saves time: `Study.save` then leaves out size, allometry, the phenogram, the matrices of
+        distances, and the ordinations' ellipses and later axes.
 
     Returns
     -------
@@ -148,33 +152,16 @@ def train(
                 candidate, experiment, compare and ("size" if data.has_size else True), permutations
             )
             sections = [*assessments(model, data, validated), what_was_read(specimens)]
-            notes, tables = variation(model, data.has_size)
+            prepared = prepared_parts(model, data)
+            notes = variation(model, prepared)
 
     evaluation = replace(validated.evaluation, unlabelled=data.n_unlabelled)
     evaluation.predictions.insert(
         0, "id", [data.specimens.ids[row] for row in evaluation.predictions["specimen"]]
     )
-    sampling: Any = data.sampling
-    sources = Sources(
-        label,
-        group,
-        individual,
-        sampling.groups,
-        sampling.individuals,
-        data.preparation,
-        tables,
-        sections=sections,
-    )
-    model = with_validation(model, evaluation, warnings)
-    return Study(
-        classifier_for(model),
-        evaluation,
-        data.specimens,
-        selection,
-        [*approximation(model), *notes],
-        warnings,
-        sources,
-    )
+    sources = Sources(data, prepared, sections, notes, bool(analyses))
+    classifier = classifier_for(with_validation(model, evaluation, warnings))
+    return Study(classifier, evaluation, data.specimens, selection, notes.sentences, warnings, sources)
 
 
 def priors_by_text(priors: Priors) -> Priors:
