@@ -189,6 +189,7 @@ class Study:
             "enough_landmarks": None if selection is None else int(selection.enough),
             "seed": self.model.random_state,
             "version": __version__,
+            "files": [],  # `save_study` lists them; further keys must come after.
             **{section.key: section.summary for section in sources.sections},
         }
 
