@@ -63,10 +63,11 @@ def distances(
 ) -> None:
     """Write all Procrustes distances; say whether they are Euclidean."""
     from shapelearn._io import check_table_fits, write_table
-    from shapelearn._workflow import Protocol, distance_table
+    from shapelearn._workflow import Protocol, distance_table, predictor_for
 
     check_output(output)
     fitted = None if model is None else shapelearn.load_model(model)
+    reader["outline"] |= fitted is not None and predictor_for(fitted).expected.outline
     specimens = shapelearn.read(source(data), **reader)
     check_table_fits(output, len(specimens), len(specimens) + 1)
     table, diagnosis = distance_table(specimens, fitted, Protocol(**preparation))

@@ -53,6 +53,7 @@ def predict(
     if report and output and report.resolve() == output.resolve():
         raise InputError(f"{report}: is named by both --report and -o.")
     predictor = predictor_for(shapelearn.load_model(model))
+    reader["outline"] |= predictor.expected.outline
     request = Request(label=label, group=group, size_column=size_column, report=report)
     batches: Iterable[shapelearn.Specimens]
     if report is None:

@@ -9,6 +9,7 @@ from .options import Sources as Sources
 from .options import each_of as each_of
 from .outlines.images import UnusableImageError as UnusableImageError
 from .outlines.images import thumbnail as thumbnail
+from .outlines.traces import outlines_from as outlines_from
 from .reading import read as read
 from .reading import read_chunks as read_chunks
 from .refusals import is_model_file as is_model_file

@@ -21,10 +21,11 @@ from shapelearn._core import (
 from shapelearn._geometry import GeneralizedProcrustes, centroid_sizes, procrustes_distances
 from shapelearn._storage import Classifier
 from shapelearn._workflow.matching import matched
+from shapelearn._workflow.outlines import whole_outlines
 from shapelearn._workflow.predictors import predictor_for
 from shapelearn._workflow.protocol import Protocol, prepare
 from shapelearn.kernels import diagnose_distances
-from shapelearn.preparation._internal import fit_preparation
+from shapelearn.preparation._internal import fit_preparation, outline_advice
 
 _MOST_DIAGNOSED = 3000  # Specimens. The eigenvalues cost their cube.
 
@@ -58,6 +59,10 @@ def distance_table(
 ) -> tuple[pd.DataFrame, str]:
     """Full Procrustes distances under a column of ids, and a sentence on whether they are Euclidean."""
     metrics: Sequence[tuple[Array, Array | None]]
+    if model is None and specimens.outline:
+        specimens = prepare(specimens, protocol).specimens
+        distances = procrustes_distances(specimens.coordinates, outline=True, reflect=protocol.reflect)
+        return _diagnosed_table(distances, specimens.ids)
     if model is None:
         specimens = _prepared(specimens, protocol)
         X, metrics = specimens.coordinates, [(part, None) for part in _parts(specimens)]
@@ -68,11 +73,17 @@ def distance_table(
         metrics = predictor.metrics
         if all(metric is None for _, metric in metrics):
             warn("The model has no learnt metric, so these are plain Procrustes distances.")
-        X = predictor.prepared(matched(specimens, predictor.expected))
+        specimens = matched(specimens, predictor.expected)
+        specimens = whole_outlines(specimens) if specimens.outline else specimens
+        X = predictor.prepared(specimens)
     with named(specimens.ids, specimens.source):
         distances = _distances(X, metrics)
-    table = pd.DataFrame(distances, columns=specimens.ids, copy=False)
-    table.insert(0, "id", specimens.ids, allow_duplicates=True)
+    return _diagnosed_table(distances, specimens.ids)
+
+
+def _diagnosed_table(distances: Array, ids: list[str]) -> tuple[pd.DataFrame, str]:
+    table = pd.DataFrame(distances, columns=ids, copy=False)
+    table.insert(0, "id", ids, allow_duplicates=True)
     return table, _whether_euclidean(distances)
 
 
@@ -97,6 +108,8 @@ def _parts(specimens: Specimens) -> list[Array]:
 
 def _prepared(specimens: Specimens, protocol: Protocol) -> Specimens:
     specimens, kept, steps, _, _ = prepare(specimens, protocol)
+    if not specimens.outline and (advice := outline_advice(specimens.coordinates)):
+        warn(f"{specimens.source}: {advice}")
     with named(specimens.ids, specimens.source):
         X = fit_preparation(steps, specimens.coordinates, None, None, specimens.parts)[1]
     if specimens.landmark_names is None and len(kept) < specimens.coordinates.shape[1]:

@@ -9,6 +9,7 @@ from shapelearn._workflow.findings import Findings
 from shapelearn._workflow.prediction_tables import with_remark
 from shapelearn._workflow.scales import check_new_scale, check_units
 from shapelearn.preparation import Reference, check
+from shapelearn.preparation._internal import usable_outlines, why_untraced
 
 OWN = (
     "are the model's own reference specimens, so their identifications say nothing about its accuracy; "
@@ -44,6 +45,9 @@ class Judge:
         with named(batch.ids, batch.source):
             found = self.identifier(batch.coordinates, sizes, nearest=_NEAREST)
         self.findings.add(check(batch, reference=self.checker))
+        if batch.outline:
+            rows = np.flatnonzero(~usable_outlines(batch.coordinates))
+            found.notes[rows] = [f"not classified: it {why}" for why in why_untraced(batch, rows)]
         nearest = found.nearest[:, 0]
         copies = (found.nearest_distances < _SAME) | self._namesakes(batch, nearest)
         own = np.where(copies, nearest, self.checker.find(batch.coordinates))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapelearn._core import Array, InputError, Specimens, counted, listed, warn
-from shapelearn._io import match_landmarks, with_y_axis
+from shapelearn._core import Array, InputError, Specimens, counted, listed, option, warn
+from shapelearn._io import match_landmarks, outlines_from, with_y_axis
 from shapelearn._models import Provenance
 from shapelearn._workflow.parts import placed_among
 from shapelearn.preparation import resample_curves
@@ -19,6 +19,7 @@ class ExpectedInput(NamedTuple):
     provenance: Provenance
     parts: list[Array] | None = None
     coordinates: Array | None = None  # Of the reference specimens.
+    outline: bool = False
 
 
 def matched(specimens: Specimens, expected: ExpectedInput) -> Specimens:
@@ -31,6 +32,13 @@ def matched(specimens: Specimens, expected: ExpectedInput) -> Specimens:
             "reference specimens', so it was negated."
         )
         specimens = with_y_axis(specimens, known.y_axis)
+    if expected.outline:
+        return outlines_from(specimens, shape[0])
+    if specimens.outline:
+        raise InputError(
+            f"{specimens.source}: was read as outlines, but the model was trained on landmarks. "
+            f"Leave out {option('outline', True)}."
+        )
     names, fixed = known.landmark_names, shape[0] if known.fixed_landmarks is None else known.fixed_landmarks
     untraced = specimens.curves is None and specimens.coordinates.shape[1] > fixed
     if known.curves is not None and not untraced:

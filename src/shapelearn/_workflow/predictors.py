@@ -57,6 +57,7 @@ class Verdicts:
             reference.provenance,
             model.preparation.given_parts,
             reference.coordinates,
+            reference.outline,
         )
 
     @property

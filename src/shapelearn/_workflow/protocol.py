@@ -25,6 +25,7 @@ from shapelearn._core import (
     with_landmarks,
 )
 from shapelearn._evaluation import mostly_lacked
+from shapelearn._workflow.outlines import refuse_landmark_options, registration, whole_outlines
 from shapelearn._workflow.parts import in_parts, parts_in_use
 from shapelearn.preparation._internal import checked_sliders, gaps_within, without_broken_parts
 
@@ -67,6 +68,8 @@ class Prepared(NamedTuple):
 def prepare(
     specimens: Specimens, protocol: Protocol, label: str | None = None, *, measured_size: str | None = None
 ) -> Prepared:
+    if specimens.outline:
+        return _prepare_outlines(specimens, protocol, measured_size)
     steps = dict[str, Any]()
     specimens, traced = with_curve_points(specimens, protocol.curve_points)
     if traced is not None:
@@ -105,19 +108,31 @@ def prepare(
         if not len(left):
             raise InputError(f"{specimens.source}: no pair is left among the landmarks in use.")
         steps["Only the symmetric component of shape was used."] = preparation.Symmetrize(left)
-    if protocol.remove_allometry:
-        size = "centroid size" if measured_size is None else f"measured size ({measured_size})"
-        sentence = f"Allometry was removed by pooled within-class regression on log {size}."
-        steps[sentence] = preparation.RemoveAllometry()
+    steps |= _allometry(protocol, measured_size)
     return Prepared(
         specimens, kept, [step for step in steps.values() if step is not None], traced, list(steps)
     )
+
+
+def _prepare_outlines(specimens: Specimens, protocol: Protocol, measured_size: str | None) -> Prepared:
+    names = "landmarks", "curve_points", "curves", "sliders", "pairs", "parts"
+    refuse_landmark_options(specimens, {name: getattr(protocol, name) for name in names})
+    points = specimens.coordinates.shape[1]
+    steps = registration(points, reflect=protocol.reflect) | _allometry(protocol, measured_size)
+    return Prepared(whole_outlines(specimens), np.arange(points), list(steps.values()), None, list(steps))
+
+
+def _allometry(protocol: Protocol, measured_size: str | None) -> dict[str, Any]:
+    size = "centroid size" if measured_size is None else f"measured size ({measured_size})"
+    sentence = f"Allometry was removed by pooled within-class regression on log {size}."
+    return {sentence: preparation.RemoveAllometry()} if protocol.remove_allometry else {}
 
 
 def with_curve_points(
     specimens: Specimens, points: int | Sequence[int] | None
 ) -> tuple[Specimens, list[list[int]] | None]:
     """The specimens with traced curves as landmarks, and each curve's. A model's are resampled already."""
+    refuse_landmark_options(specimens, {"curve_points": points})
     if specimens._resampled is None:
         return (specimens, None) if points is None else preparation.resample_curves(specimens, points)
     curves = specimens._resampled.curves

@@ -12,6 +12,7 @@ from shapelearn._decisions import Priors
 from shapelearn._evaluation import Native, Scheme, cross_validate, make_experiment, needed_landmarks
 from shapelearn._models import Method, Settings, classifier_for, fit_model
 from shapelearn._workflow.assessments import assessments, with_validation
+from shapelearn._workflow.outlines import refuse_landmark_options
 from shapelearn._workflow.protocol import Missing, Protocol, Slide
 from shapelearn._workflow.study import Sources, Study
 from shapelearn._workflow.training_data import Roles, training_data, with_label_column
@@ -133,12 +134,17 @@ def train(
         method=method, priors=priors_by_text(priors), approximate=approximate, random_state=seed
     )
     scheme = Scheme(cv=cv, repeats=repeats, random_state=seed, n_jobs=n_jobs, scheduler=scheduler)
+    refuse_landmark_options(specimens, {"wireframe": wireframe, "select_landmarks": select_landmarks})
 
     warnings: list[str] = []
     with noted(warnings):
         data = training_data(specimens, roles, protocol, wireframe)
         settings = replace(
-            settings, use_size=roles.uses_size, preparation=data.steps or None, parts=data.parts
+            settings,
+            use_size=roles.uses_size,
+            preparation=data.steps or None,
+            parts=data.parts,
+            outline=specimens.outline,
         )
         candidate, reference = Native(settings, roles.uses_size), data.reference
         with named(data.specimens.ids, data.specimens.source):

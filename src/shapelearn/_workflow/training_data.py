@@ -102,7 +102,7 @@ def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wirefr
         if sizes is None and (roles.size or protocol.remove_allometry):
             check_reference_scale(used)
             refuse_constant_size(X, None, used.parts)
-        reference = reference_set(X, y, groups, sizes, individuals)
+        reference = reference_set(X, y, groups, sizes, individuals, outline=used.outline)
     check_reference(used, roles.label, prepared.kept, protocol.reflect, [groups, individuals])
     provenance = Provenance(
         ids=used.ids,

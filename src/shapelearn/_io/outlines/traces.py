@@ -87,13 +87,20 @@ def report_untraced(parts: Iterable[Specimens]) -> None:
     warn(f"{part.source}: no outline for {len(named):,} of {total:,} specimens: {details}.")
 
 
-def as_resampled(specimens: Specimens) -> Specimens:
+def as_resampled(specimens: Specimens, points: int = OUTLINE_POINTS) -> Specimens:
     """The traces as outlines of one length. They stay as the curves, for `check`."""
     curves = specimens.curves or []
-    coordinates = np.full((len(specimens), OUTLINE_POINTS, 2), np.nan)
+    coordinates = np.full((len(specimens), points, 2), np.nan)
     rows = [row for row, own in enumerate(curves) if own]
-    coordinates[rows] = resampled_outlines([curves[row][0] for row in rows])
+    coordinates[rows] = resampled_outlines([curves[row][0] for row in rows], points)
     return replace(specimens, coordinates=coordinates, outline=True)
+
+
+def outlines_from(specimens: Specimens, points: int) -> Specimens:
+    """Specimens that were read in any way, as outlines of so many points."""
+    if specimens.coordinates.shape[1:] == (points, 2) and (specimens.outline or not specimens.curves):
+        return replace(specimens, outline=True, landmark_names=None, wireframe=None)
+    return as_resampled(as_traces(Batch(replace(specimens, outline=False)), None).specimens, points)
 
 
 def outline_hint(counts: Sequence[int] | Array) -> str:
