@@ -68,11 +68,11 @@ def test_every_step_of_preparation_is_cited_and_a_closed_curve_is_counted_once(r
     fixed[0, 0] = np.nan
     curves = [[np.vstack([outline, outline[:1]])] for outline in X]
     specimens = sl.Specimens(fixed, table={"mouse": np.arange(len(X)) // 2 * 2}, curves=curves)
-    page = report_on(specimens, y, curve_points=12, pairs=[[0, 3]], remove_allometry=True, cv=2, repeats=1)[
-        0
-    ]["report.html"]
+    page = report_on(
+        specimens, y, curve_points=12, pairs=[[0, 3]], remove_allometry=True, cv=2, repeats=1, analyses=False
+    )[0]["report.html"]
     assert "resampled to 12 equally spaced points" in page
-    for citation in "Gunz et al. 2009", "Bookstein 1997", "Klingenberg et al. 2002", "Klingenberg 2016":
+    for citation in "Gunz et al. 2009", "Bookstein 1997", "Klingenberg et al. 2002", "Monteiro 1999":
         assert f"({citation})" in page
     assert_every_citation_is_listed(page)
     assert len(viewers(page)[0]["links"]) == 12
@@ -182,7 +182,9 @@ def test_the_answer_knows_the_evaluations_rivals(use_size, verdict):
     faces = pinocchio_faces(12, effect=0, posed=False)
     X = faces.specimens.coordinates * np.repeat([1, 2], 12)[:, None, None]
     model = sl.ShapeClassifier(use_size, method="lda")
-    comparisons = sl.evaluate(model, X, faces.labels, cv=2, repeats=1, compare="size").comparisons
+    comparisons = sl.evaluate(
+        model, X, faces.labels, cv=2, repeats=1, analyses=False, compare="size"
+    ).comparisons
     verdicts = " ".join(verdict for verdict, _ in what_helped(comparisons, learnt=True, sized=use_size))
     assert verdict in verdicts
     assert "tested" not in verdicts

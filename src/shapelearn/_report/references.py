@@ -43,8 +43,6 @@ REFERENCES = {
     "cancer classification using support vector machines. Machine Learning 46, 389–422.",
     "Hotelling 1931": "Hotelling, H. (1931). The generalization of Student's ratio. Annals of Mathematical "
     "Statistics 2, 360–378.",
-    "Klingenberg 2016": "Klingenberg, C. P. (2016). Size, shape, and form: concepts of allometry in "
-    "geometric morphometrics. Development Genes and Evolution 226, 113–137.",
     "Klingenberg and McIntyre 1998": "Klingenberg, C. P. and McIntyre, G. S. (1998). Geometric morphometrics "
     "of developmental instability: analyzing patterns of fluctuating asymmetry with Procrustes methods. "
     "Evolution 52, 1363–1375.",

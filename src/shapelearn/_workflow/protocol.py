@@ -73,7 +73,7 @@ def prepare(
     steps = dict[str, Any]()
     specimens, traced = with_curve_points(specimens, protocol.curve_points)
     if traced is not None:
-        counts = listed(len(curve) for curve in traced if curve)
+        counts = listed(len(set(curve)) for curve in traced if curve)
         steps[f"Traced curves were resampled to {counts} equally spaced points."] = None
     elif any(specimens.curves or []):
         warn(f"{specimens.source}: its traced curves are not used; --curve-points N would add them.")
@@ -98,16 +98,19 @@ def prepare(
     if gaps := _gaps(specimens, kept):
         method: Any = protocol.missing
         warn(f"{specimens.source}: {gaps} will be estimated by {_ESTIMATES[method]}; see --missing.")
-        steps[f"We estimated {gaps} by {_ESTIMATES[method]}."] = preparation.EstimateMissing(method)
+        sentence = f"We estimated {gaps} by {_ESTIMATES[method]} (Gunz et al. 2009)."
+        steps[sentence] = preparation.EstimateMissing(method)
     sliders = _sliders(protocol, traced, place)
     if protocol.slide != "none" and len(sliders):
-        sentence = f"We slid {counted(len(sliders), 'semilandmark')} to minimise {_CRITERIA[protocol.slide]}."
+        slid = counted(len(sliders), "semilandmark")
+        sentence = f"We slid {slid} to minimise {_CRITERIA[protocol.slide]} (Bookstein 1997)."
         steps[sentence] = preparation.SlideSemilandmarks(sliders=sliders, criterion=protocol.slide)
     if pairs is not None:
         left = place[pairs][(place[pairs] >= 0).all(axis=1)]
         if not len(left):
             raise InputError(f"{specimens.source}: no pair is left among the landmarks in use.")
-        steps["Only the symmetric component of shape was used."] = preparation.Symmetrize(left)
+        sentence = "Only the symmetric component of shape was used (Klingenberg et al. 2002)."
+        steps[sentence] = preparation.Symmetrize(left)
     steps |= _allometry(protocol, measured_size)
     return Prepared(
         specimens, kept, [step for step in steps.values() if step is not None], traced, list(steps)
@@ -124,7 +127,7 @@ def _prepare_outlines(specimens: Specimens, protocol: Protocol, measured_size: s
 
 def _allometry(protocol: Protocol, measured_size: str | None) -> dict[str, Any]:
     size = "centroid size" if measured_size is None else f"measured size ({measured_size})"
-    sentence = f"Allometry was removed by pooled within-class regression on log {size}."
+    sentence = f"Allometry was removed by pooled within-class regression on log {size} (Monteiro 1999)."
     return {sentence: preparation.RemoveAllometry()} if protocol.remove_allometry else {}
 
 
