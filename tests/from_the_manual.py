@@ -200,9 +200,9 @@ def upper_tail(t, freedom):
     return half * weights @ np.sin(half * (nodes + 1)) ** (freedom - 1)
 
 
-def typicality(distance, known):
-    x, L, n = np.log(1e-300 + distance), np.log(1e-300 + known), len(known)
-    if x <= L[-1]:
+def share_beyond(x, L):
+    n = len(L)
+    if x <= L[-1] or n == 1:
         return np.interp(x, L, np.arange(n, 0, -1) / (n + 1), left=1)
     scale = max(L.std(ddof=1), 0.001) * np.sqrt(1 + 1 / n)
     return upper_tail((x - L.mean()) / scale, n - 1) / upper_tail((L[-1] - L.mean()) / scale, n - 1) / (n + 1)
@@ -239,6 +239,21 @@ def draws(c, X, measured):
         yield drawn
 
 
+def typicality(scores, distances, known):
+    best, logs = scores.argmax(), np.log(1e-300 + distances)
+    signs = [
+        logs.min(),
+        logs[best] - np.log(1e-300 + distances.mean()),
+        np.log(1e-300 + (logs - known["profiles"][best]).std()),
+        np.log(1e-300 + np.exp(np.delete(scores, best) - scores[best]).sum()),
+    ]
+    shares = np.array([share_beyond(x, L) for x, L in zip(signs, known["known_signs"], strict=False)])
+    m = len(known["known_blends"])
+    blend = np.prod(shares ** known["sign_weights"])
+    rank = np.interp(blend, [0, *known["known_blends"], 1], np.arange(m + 2) / (m + 1))
+    return min(rank, known["distance_factor"] * shares[0])
+
+
 def evidence(model, X, measured):
     steps, power = list(model["preparation"]["steps"]), model["rule"]["power"]
     while steps and steps[0].get("steps", steps)[0]["step"] != "estimate missing":
@@ -261,18 +276,64 @@ def whole_evidence(model, steps, X, measured):
     return values[scorer["scores"]], values[scorer["distances"]]
 
 
-def identify(model, X, measured=None):
-    """The probabilities, the typicality, the set of plausible classes and the verdict."""
+def judged(model, p, typical, reached):
+    """The plausible classes as a mask, the verdict, and the name with its rank."""
+    rule, names = model["rule"], model["reference"]["rank_names"]
+    q = softmax(np.log(1e-300 + p * rule["threshold_priors"] / rule["priors"]))
+    plausible = q >= rule["thresholds"]
+    if not plausible.any():
+        order = np.argsort(-q)
+        plausible[order[: np.argmax(np.cumsum(q[order]) >= rule["coverage"]) + 1]] = True
+    plausible |= p * rule["clear_odds"] > p.max()
+    if typical < rule["unknown_below"]:
+        verdict, finest = "unknown", reached
+    elif plausible.sum() == 1 and typical >= rule["identified_from"] and rule["beats_chance"]:
+        verdict, finest = "identified", 0
+    else:
+        verdict, finest = "unsure", 1
+    for rank, taxa in enumerate([np.arange(len(p)), *rule["taxa"]]):
+        summed = np.bincount(taxa, p)
+        if names and rule["beats_chance"] and rank >= finest and summed.max() >= rule["confidence"]:
+            name = names["cells"][rank][list(taxa).index(summed.argmax())]
+            return plausible, verdict, (name, names["columns"][rank])
+    return plausible, verdict, ("", "")
+
+
+def measures(model, X, measured=None):
+    """The probabilities, the typicality and the rank reached."""
     (scores, distances), rule = evidence(model, X, measured), model["rule"]
     p = softmax(rule["power"] * scores + np.log(rule["priors"]))
-    typical = typicality(distances.min(), rule["known_strangeness"])
-    plausible = p >= rule["thresholds"]
-    if not plausible.any():
-        order = np.argsort(-p)
-        plausible[order[: np.argmax(np.cumsum(p[order]) >= rule["coverage"]) + 1]] = True
-    plausible |= p * rule["clear_odds"] > p.max()
-    verdict = (
-        "unknown" if typical < rule["unknown_below"] else "identified" if plausible.sum() == 1 else "unsure"
-    )
-    names = model["reference"]["classes"]["names"]
-    return p, typical, {names[code] for code in np.flatnonzero(plausible)}, verdict
+    return p, typicality(scores, distances, rule["typicality"]), 1 + np.sum(rule["reaches"] < distances.min())
+
+
+def class_names(model, mask):
+    return {model["reference"]["classes"]["names"][code] for code in np.flatnonzero(mask)}
+
+
+def identify(model, X, measured=None):
+    """The probabilities, the typicality, the set of plausible classes and the verdict."""
+    p, typical, reached = measures(model, X, measured)
+    plausible, verdict, _ = judged(model, p, typical, reached)
+    return p, typical, class_names(model, plausible), verdict
+
+
+def identify_group(model, specimens):
+    """The probabilities, the set of plausible classes, the verdict, and the name with its rank."""
+    rule, members, m = model["rule"], [measures(model, X) for X in specimens], len(specimens)
+    each, typical, reached = (np.array(values) for values in zip(*members, strict=True))
+    likelihoods = each / rule["priors"]
+    e = np.log(1e-300 + likelihoods).mean(axis=0)
+    p = softmax(e * m / (1 + (m - 1) * rule["group_correlation"]) + np.log(rule["priors"]))
+    plausible, verdict, name = judged(model, p, np.median(typical), np.ceil(np.median(reached)))
+    best = p.argmax()
+    dissenters = sum(not judged(model, *member)[0][best] for member in members)
+    mixed = 2 * dissenters >= m
+    if dissenters and len(rule["mixed_shares"]):
+        r = np.minimum(likelihoods / (1e-300 + likelihoods[:, [best]]), rule["largest_ratio"])
+        odds = np.mean([np.prod(1 - s + s * r, axis=0) for s in rule["mixed_shares"]], axis=0)
+        odds[best] = 0
+        if odds.sum() / (len(p) - 1) >= rule["mixed_odds"]:
+            mixed = plausible[odds.argmax()] = True
+    if mixed:
+        verdict, name = "unsure" if verdict == "identified" else verdict, ("", "")
+    return p, class_names(model, plausible), verdict, name

@@ -1,11 +1,16 @@
 """Pooling the evidence of related specimens."""
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from shapelearn._core import Array
 from shapelearn._scoring import TINY
-from shapelearn._statistics import means_by_code, residuals_by_code
+from shapelearn._statistics import means_by_code, residuals_by_code, sums_by_code
+
+# The shares of a group that a second class might have. Smaller ones would pass for the usual errors.
+MIXED_SHARES = (0.1, 0.25, 0.5)
+LARGEST_RATIO = 100.0  # Of one specimen's likelihoods, so that a single outlier does not make a group mixed.
+MIXED_ODDS = 20.0  # Independent, calibrated specimens of one class reach these odds once in so many groups.
 
 
 def _evidence(probabilities: Array) -> Array:
@@ -32,3 +37,14 @@ def pooled(probabilities: Array, groups: Array, priors: Array, correlation: floa
     counts = np.bincount(groups)[:, None]
     evidence = means_by_code(_evidence(probabilities / priors), groups)
     return np.asarray(softmax(evidence * counts / (1 + (counts - 1) * correlation) + np.log(priors), axis=1))
+
+
+def odds_of_mixture(
+    likelihoods: Array, groups: Array, likeliest: Array, shares: Array, largest_ratio: float
+) -> tuple[Array, Array]:
+    """For each group, the log Bayes factor for its holding a second class besides its `likeliest`; and which."""
+    own = likelihoods[np.arange(len(groups)), likeliest[groups], None]
+    ratios = np.minimum(likelihoods / (own + TINY), largest_ratio)
+    logs = logsumexp([sums_by_code(np.log1p(share * (ratios - 1)), groups) for share in shares], axis=0)
+    logs[np.arange(len(likeliest)), likeliest] = -np.inf
+    return logsumexp(logs, axis=1) - np.log(len(shares) * (logs.shape[1] - 1)), logs.argmax(axis=1)

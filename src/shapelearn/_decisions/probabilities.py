@@ -17,3 +17,8 @@ def fit_power(record: HeldOut) -> float:
 
 def posterior(scores: Array, power: float, priors: Array) -> Array:
     return np.asarray(softmax(power * scores + np.log(priors), axis=1))
+
+
+def reweighted(probabilities: Array, old_priors: Array, new_priors: Array) -> Array:
+    weighted = probabilities * (new_priors / old_priors)
+    return np.asarray(weighted / weighted.sum(axis=1, keepdims=True))

@@ -14,16 +14,20 @@ class HeldOut:
 
     rows: Array  # Of the reference.
     scores: Array  # (m, n_classes)
-    strangeness: Array  # The distance to the nearest class,
-    own_distances: Array  # and to the specimen's own.
+    distances: Array  # (m, n_classes)
     codes: Array  # The true classes.
     groups: Array | None
+
+    @property
+    def strangeness(self) -> Array:
+        """The distance to the nearest class."""
+        return np.asarray(self.distances.min(axis=1))
+
+    @property
+    def own_distances(self) -> Array:
+        return np.asarray(self.distances[np.arange(len(self.codes)), self.codes])
 
 
 def held_out_record(rows: Array, evidence: Evidence, codes: Array, groups: Array | None) -> HeldOut:
     """`codes` and `groups` are the whole reference's."""
-    scores, distances = evidence
-    own = distances[np.arange(len(rows)), codes[rows]]
-    return HeldOut(
-        rows, scores, distances.min(axis=1), own, codes[rows], None if groups is None else groups[rows]
-    )
+    return HeldOut(rows, *evidence, codes[rows], None if groups is None else groups[rows])

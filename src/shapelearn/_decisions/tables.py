@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from shapelearn._core import Array
+from shapelearn._decisions.ranks import NO_RANK, classes_in_likeliest_taxa, taxon_codes
 from shapelearn._decisions.verdicts import VERDICTS, Decisions
 
 
@@ -31,3 +32,20 @@ def verdict_table(decisions: Decisions, classes: Array) -> pd.DataFrame:
 def with_probabilities(table: pd.DataFrame, decisions: Decisions, classes: Array) -> pd.DataFrame:
     columns = pd.DataFrame(decisions.probabilities, columns=[f"p({name})" for name in classes])
     return pd.concat([table, columns], axis=1)
+
+
+def likeliest_names(decisions: Decisions, names: pd.DataFrame) -> Array:
+    """(1 + n_ranks, n). `names` has a row per class: its own name, and those at the higher ranks."""
+    classes = classes_in_likeliest_taxa(decisions.probabilities, taxon_codes(names.iloc[:, 1:]))
+    return np.take_along_axis(names.to_numpy(object).T, classes, axis=1)
+
+
+def with_names(table: pd.DataFrame, decisions: Decisions, names: pd.DataFrame | None) -> pd.DataFrame:
+    """Add identified_as and rank, if there are ranks. Both are "" where there is no name to trust."""
+    if names is None:
+        return table
+    ranks, named = decisions.ranks, decisions.ranks != NO_RANK
+    given = likeliest_names(decisions, names)[ranks, np.arange(len(ranks))]
+    return table.assign(
+        identified_as=np.where(named, given, ""), rank=np.where(named, names.columns.to_numpy(object)[ranks], "")
+    )

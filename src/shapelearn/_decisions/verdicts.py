@@ -1,35 +1,21 @@
-"""The rule that a held-out record gives, and the verdicts under it."""
+"""Verdicts on specimens and groups, under a rule."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from shapelearn._core import Array
-from shapelearn._decisions.groups import correlation_within_groups, pooled
-from shapelearn._decisions.plausible import CLEAR_ODDS, COVERAGE, conformal_threshold, plausible_classes
-from shapelearn._decisions.probabilities import fit_power, posterior
-from shapelearn._decisions.record import HeldOut
-from shapelearn._decisions.strangers import UNKNOWN_BELOW, typicalities
+from shapelearn._decisions.groups import odds_of_mixture, pooled
+from shapelearn._decisions.plausible import conformal_sets, near_ties
+from shapelearn._decisions.probabilities import posterior, reweighted
+from shapelearn._decisions.ranks import NO_RANK, finest_ranks, finest_reached
+from shapelearn._decisions.rule import Rule
+from shapelearn._decisions.strangers import typicalities
 from shapelearn._scoring import Evidence
 
 VERDICTS = ("identified", "unsure", "unknown")
 IDENTIFIED, UNSURE, UNKNOWN = range(3)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Rule:
-    """Every number that a decision depends on besides the evidence. A model file keeps them."""
-
-    priors: Array
-    power: float
-    thresholds: Array  # The probability at which each class becomes plausible.
-    coverage: float
-    clear_odds: float
-    known_strangeness: Array  # Sorted.
-    unknown_below: float
-    group_correlation: float
 
 
 class Decisions(NamedTuple):
@@ -39,6 +25,8 @@ class Decisions(NamedTuple):
     typicalities: Array
     plausible: Array  # A mask (n, n_classes).
     verdicts: Array  # Places in VERDICTS.
+    reached: Array  # The finest rank at which it could be named even if unknown.
+    ranks: Array  # The finest at which it is named: 0 for the class, then the higher ranks; or NO_RANK.
 
     @property
     def judged(self) -> Array:
@@ -51,51 +39,70 @@ class Decisions(NamedTuple):
         for whole, values in zip(self, decisions, strict=True):
             whole[rows] = values
 
+    def withheld(self, rows: Array | bool = True) -> "Decisions":
+        """The same, but that those rows are neither identified nor named."""
+        verdicts = np.where(rows & (self.verdicts == IDENTIFIED), UNSURE, self.verdicts)
+        return self._replace(verdicts=verdicts, ranks=np.where(rows, NO_RANK, self.ranks))
+
+
+class Mixtures(NamedTuple):
+    """A row per group."""
+
+    mixed: Array  # Whether it looks so.
+    dissenters: Array  # How many of its specimens find its likeliest class implausible.
+    second_classes: Array  # Another class that it seems to hold, or −1.
+
 
 def undecided(count: int, n_classes: int) -> Decisions:
     probabilities = np.full((count, n_classes), np.nan)
     plausible = np.zeros(probabilities.shape, dtype=bool)
-    return Decisions(probabilities, np.full(count, np.nan), plausible, np.full(count, UNKNOWN))
-
-
-def fit_rule(record: HeldOut, priors: Array) -> Rule:
-    power = fit_power(record)
-    probabilities = posterior(record.scores, power, priors)
-    threshold = conformal_threshold(probabilities[np.arange(len(probabilities)), record.codes])
-    return Rule(
-        priors=priors,
-        power=power,
-        thresholds=np.full(len(priors), threshold),
-        coverage=COVERAGE,
-        clear_odds=CLEAR_ODDS,
-        known_strangeness=np.sort(record.strangeness),
-        unknown_below=UNKNOWN_BELOW,
-        group_correlation=correlation_within_groups(probabilities, record.codes, record.groups),
-    )
+    ranks = np.full((2, count), NO_RANK)
+    return Decisions(probabilities, np.full(count, np.nan), plausible, np.full(count, UNKNOWN), *ranks)
 
 
 def decide(evidence: Evidence, rule: Rule) -> Decisions:
-    probabilities = posterior(evidence.scores, rule.power, rule.priors)
     return _verdicts(
-        probabilities, typicalities(evidence.distances.min(axis=1), rule.known_strangeness), rule
+        posterior(evidence.scores, rule.power, rule.priors),
+        typicalities(evidence, rule.typicality),
+        finest_reached(evidence.distances, rule.reaches),
+        rule,
     )
 
 
-def decide_groups(specimens: Decisions, groups: Array, rule: Rule) -> tuple[Decisions, Array]:
-    """A row per group code, and how many of each group's specimens find its likeliest class implausible."""
-    result = undecided(groups.max() + 1, len(rule.priors))
+def decide_groups(specimens: Decisions, groups: Array, rule: Rule) -> tuple[Decisions, Mixtures]:
+    """A row per group code, from those of its specimens that could be classified."""
+    n_groups = groups.max() + 1
+    result = undecided(n_groups, len(rule.priors))
+    mixtures = Mixtures(np.zeros(n_groups, dtype=bool), np.zeros(n_groups, dtype=int), np.full(n_groups, -1))
     specimens, groups = specimens.take(specimens.judged), groups[specimens.judged]
-    if len(groups):
-        found, codes = np.unique(groups, return_inverse=True)
-        probabilities = pooled(specimens.probabilities, codes, rule.priors, rule.group_correlation)
-        typical = pd.Series(specimens.typicalities).groupby(codes).median().to_numpy()
-        result.put(found, _verdicts(probabilities, typical, rule))
-    agree = specimens.plausible[np.arange(len(groups)), result.probabilities.argmax(axis=1)[groups]]
-    return result, np.bincount(groups[~agree], minlength=len(result.verdicts))
+    if not len(groups):
+        return result, mixtures
+    found, codes = np.unique(groups, return_inverse=True)
+    probabilities = pooled(specimens.probabilities, codes, rule.priors, rule.group_correlation)
+    medians = pd.DataFrame({"typicality": specimens.typicalities, "reached": specimens.reached})
+    typical, reached = medians.groupby(codes).median().to_numpy().T
+    result.put(found, _verdicts(probabilities, typical, np.ceil(reached).astype(int), rule))
+
+    likeliest = probabilities.argmax(axis=1)
+    dissenters = np.bincount(codes, ~specimens.plausible[np.arange(len(codes)), likeliest[codes]])
+    mixtures.dissenters[found], mixtures.mixed[found] = dissenters, 2 * dissenters >= np.bincount(codes)
+    if len(rule.mixed_shares):
+        likelihoods = specimens.probabilities / rule.priors
+        log_odds, second = odds_of_mixture(likelihoods, codes, likeliest, rule.mixed_shares, rule.largest_ratio)
+        # With unequal priors, a whole group can favour a class that is not its likeliest.
+        shown = (log_odds >= np.log(rule.mixed_odds)) & (dissenters > 0)
+        mixtures.mixed[found[shown]], mixtures.second_classes[found[shown]] = True, second[shown]
+        result.plausible[found[shown], second[shown]] = True
+    return result.withheld(mixtures.mixed), mixtures
 
 
-def _verdicts(probabilities: Array, typical: Array, rule: Rule) -> Decisions:
-    plausible = plausible_classes(probabilities, rule.thresholds, rule.coverage, rule.clear_odds)
-    verdicts = np.where(plausible.sum(axis=1) == 1, IDENTIFIED, UNSURE)
+def _verdicts(probabilities: Array, typical: Array, reached: Array, rule: Rule) -> Decisions:
+    compared = reweighted(probabilities, rule.priors, rule.threshold_priors)
+    plausible = conformal_sets(compared, rule.thresholds, rule.coverage)
+    plausible |= near_ties(probabilities, rule.clear_odds)
+    verdicts = np.where((plausible.sum(axis=1) == 1) & (typical >= rule.identified_from), IDENTIFIED, UNSURE)
     verdicts[typical < rule.unknown_below] = UNKNOWN
-    return Decisions(probabilities, typical, plausible, verdicts)
+    allowed_from = np.select([verdicts == IDENTIFIED, verdicts == UNSURE], [0, 1], reached)
+    ranks = finest_ranks(probabilities, allowed_from, rule.taxa, rule.confidence)
+    decisions = Decisions(probabilities, typical, plausible, verdicts, reached, ranks)
+    return decisions if rule.beats_chance else decisions.withheld()

@@ -12,7 +12,7 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
 from shapelearn._core import Array, LandmarkEstimator, Row, Source, check_landmarks, refusal, warn
-from shapelearn._decisions import Priors, verdict_table, with_probabilities
+from shapelearn._decisions import Priors, verdict_table, with_names, with_probabilities
 from shapelearn._models.description import described
 from shapelearn._models.identification import Identifier
 from shapelearn._models.model import Model, fit_model
@@ -177,7 +177,8 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
         -------
         pandas.DataFrame
             With the columns label, probability, typicality, verdict, plausible (classes), nearest (rows
-            of the training data), landmarks_used, note, and "p(CLASS)" for each class.
+            of the training data), landmarks_used, note, and "p(CLASS)" for each class. A model that
+            `train` fitted with ranks adds identified_as and rank.
         """
         model = model_of(self)
         found, given = Identifier(model)(X, sizes, nearest=nearest), model.reference.rows
@@ -190,7 +191,8 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
             landmarks_used=found.landmarks_used,
             note=found.notes,
         )
-        return with_probabilities(table, found.decisions, self.classes_)
+        table = with_probabilities(table, found.decisions, self.classes_)
+        return with_names(table, found.decisions, model.reference.rank_names)
 
     def prepare(self, X: ArrayLike, sizes: ArrayLike | None = None) -> Array:
         """X after the fitted preparation, as the classifier sees it. Missing landmarks stay NaN.
@@ -206,7 +208,7 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
         return described(model_of(self))
 
 
-ARGUMENTS = [field.name for field in fields(Settings) if field.name != "verdicts"]
+ARGUMENTS = [field.name for field in fields(Settings) if field.name not in ("ranks", "verdicts")]
 
 
 def settings_of(classifier: ShapeClassifier) -> Settings:

@@ -10,7 +10,7 @@ from sklearn import clone
 from sklearn.utils.validation import check_random_state
 
 from shapelearn._core import Array, InputError, Row, Source, refusal, require_memory, within
-from shapelearn._decisions import HeldOut, Priors, Rule, checked_priors, fit_rule, held_out_record
+from shapelearn._decisions import HeldOut, Priors, Rule, checked_priors, fit_rule, held_out_record, taxon_codes
 from shapelearn._metrics import metric_matrix
 from shapelearn._models.completion import Completion, fit_completion
 from shapelearn._models.reference import ReferenceSet
@@ -72,7 +72,7 @@ class Model:
 
     def with_priors(self, priors: Priors) -> "Model":
         shares = checked_priors(priors, self.reference.classes, self.reference.codes)
-        rule = fit_rule(self.held_out, shares)
+        rule = replace(self.rule, priors=shares)
         return replace(self, settings=replace(self.settings, priors=priors), rule=rule)
 
 
@@ -123,13 +123,14 @@ def fit_model(settings: Settings, reference: ReferenceSet) -> Model:
         estimated = preparation.with_estimates(X, sizes) if preparation.steps else prepared
         completion = fit_completion(Training(estimated, sizes, reference.codes, None), design)
     record = held_out_record(rows, evidence, reference.codes, reference.groups)
+    taxa = None if settings.ranks is None else taxon_codes(settings.ranks.loc[reference.classes])
     return Model(
         settings=replace(settings, preparation=settings.preparation and [clone(step) for step in steps]),
         seed=seed,
         preparation=preparation,
         scorer=scorer,
         record=record,
-        rule=fit_rule(record, priors),
+        rule=fit_rule(record, priors, taxa),
         reference=reference,
         prepared_reference=prepared if preparation.steps or preparation.parts else None,
         completion=completion,
@@ -166,7 +167,9 @@ def refit(model: Model, present: Array) -> Refit:
         ),
     )
     record = held_out_record(rows[held], evidence, reference.codes, reference.groups)
-    return Refit(scorer, record, fit_rule(record, model.rule.priors), prepared, parts)
+    rule = fit_rule(record, model.rule.priors, model.rule.taxa)
+    rule = replace(rule, beats_chance=rule.beats_chance and model.rule.beats_chance)
+    return Refit(scorer, record, rule, prepared, parts)
 
 
 def parts_among(parts: list[Array], present: Array) -> list[Array]:

@@ -55,6 +55,7 @@ class Validation:
     n_specimens: int
     recall: Array  # For each class; NaN if it was too small to score.
     warnings: list[str]
+    strangers: Array | None = None  # The shares of each verdict for a class that was left out.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -69,6 +70,7 @@ class ReferenceSet:
     outline: bool = False
     provenance: Provenance = field(default_factory=Provenance)
     validation: Validation | None = None
+    rank_names: pd.DataFrame | None = None  # A row per class: its name, and those at the higher ranks.
 
     @property
     def labels(self) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from shapelearn._core import InputError, listed
@@ -27,6 +28,7 @@ class Settings:
     parts: Sequence[ArrayLike] | None = None
     outline: bool = False
 
+    ranks: pd.DataFrame | None = None  # By class, its names at higher ranks, finest first.
     verdicts: bool = True  # Without, typicality is not fitted: labels and probabilities are the same.
 
     def __post_init__(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from shapelearn._core import Array, check_landmarks, has_shape
-from shapelearn._decisions import checked_priors
+from shapelearn._decisions import N_SIGNS, VERDICTS, Rule, checked_priors, taxon_codes
 from shapelearn._models import Model, ProcrustesSVC, ReferenceSet, ShapeClassifier, model_of
 from shapelearn._scoring import computed
 from shapelearn._statistics import shape_dimensions
@@ -15,6 +15,7 @@ from shapelearn._storage.codecs import require
 from shapelearn.preparation import RegisterOutlines
 from shapelearn.preparation._internal import EachPart, checked_parts, checked_sliders
 
+_MOST_MIXED_SHARES = 20
 _WORK_PER_NUMBER = (
     20  # Numbers that scoring one specimen may make, for each in the file. Ours make about one.
 )
@@ -36,18 +37,12 @@ def check_classifier(classifier: ShapeClassifier, n_numbers: int) -> None:
     _check_scorer(model, shape, n_numbers)
     _check_completion(model, shape)
     checked_priors(model.settings.priors, reference.classes, reference.codes)
-    rule, record = model.rule, model.record
-    require(len(rule.priors) == len(rule.thresholds) == n_classes, "the rule is for other classes")
-    require(
-        len(rule.known_strangeness) and (np.diff(rule.known_strangeness) >= 0).all(),
-        "the rule is out of order",
-    )
-    if record is not None:
-        _require_length(
-            len(record.rows), "the held-out record", record.strangeness, record.own_distances, record.groups
-        )
+    _check_rule(model.rule, reference)
+    if (record := model.record) is not None:
+        _require_length(len(record.rows), "the held-out record", record.groups)
         require(
-            record.scores.shape == (len(record.rows), n_classes), "the held-out record is for other classes"
+            record.scores.shape == record.distances.shape == (len(record.rows), n_classes),
+            "the held-out record is for other classes",
         )
         require(
             np.array_equal(reference.codes[record.rows], record.codes),
@@ -71,6 +66,26 @@ def _require_length(length: int, what: str, *columns: Any) -> None:
         all(column is None or len(column) == length for column in columns),
         f"{what} has lists of unequal lengths",
     )
+
+
+def _check_rule(rule: Rule, reference: ReferenceSet) -> None:
+    n_classes, known, names = len(reference.classes), rule.typicality, reference.rank_names
+    per_class = rule.priors, rule.thresholds, rule.threshold_priors, rule.taxa.T, known.profiles, known.profiles.T
+    require(all(len(values) == n_classes for values in per_class), "the rule is for other classes")
+    require(
+        known.known_signs.size and len(known.known_signs) == len(known.sign_weights) <= N_SIGNS,
+        "the rule has other signs than weights",
+    )
+    for values in known.known_signs, known.known_blends, rule.reaches:
+        require((np.diff(values) >= 0).all(), "the rule is out of order")
+    require(len(rule.mixed_shares) <= _MOST_MIXED_SHARES, "the rule tries too many mixtures")
+    require(
+        len(rule.reaches) == len(rule.taxa)
+        and (not len(rule.taxa) if names is None else np.array_equal(taxon_codes(names.iloc[:, 1:]), rule.taxa)),
+        "the rule is for other ranks",
+    )
+    strangers = reference.validation and reference.validation.strangers
+    require(strangers is None or len(strangers) == len(VERDICTS), "the validation has other verdicts")
 
 
 def _check_reference(reference: ReferenceSet) -> None:

@@ -14,7 +14,18 @@ Description = dict[str, Any]
 _SHORTEST_DISTANCE = 0.02
 _SOFT_LOG = {"softness": 0.1, "lowest": -100.0}
 _SLIDING = {"steps": 6, "ridge": 0.01, "shortest_chord": 0.7}
-_RULE = {"coverage": 0.9, "clear_odds": 3.0, "unknown_below": 0.05}
+_RULE = {
+    "coverage": 0.9,
+    "clear_odds": 3.0,
+    "unknown_below": 0.05,
+    "identified_from": 0.05,
+    "beats_chance": True,
+    "mixed_shares": np.empty(0),
+    "largest_ratio": 1.0,
+    "mixed_odds": 1.0,
+    "reaches": np.empty(0),
+    "confidence": 1.0,
+}
 _STEPS = {
     "SelectLandmarks": "select landmarks",
     "MatchHandedness": "match handedness",
@@ -142,14 +153,7 @@ def _classifier(model: Any) -> Description:
             "steps": [_step(step) for step in learnt["_steps"]],
         },
         "scorer": _Scorer(committee, model["use_size"], learnt["_sizes"] is not None).description,
-        "rule": _RULE
-        | {
-            "priors": committee["priors"],
-            "power": committee["pool"]["power"],
-            "thresholds": np.full(len(committee["priors"]), float(committee["threshold"])),
-            "known_strangeness": committee["novelty"]["held_out"],
-            "group_correlation": committee["group_correlation"],
-        },
+        "rule": _rule(committee),
         "held_out": None,
         "reference": {
             "classes": _classes(learnt["classes_"]),
@@ -163,9 +167,30 @@ def _classifier(model: Any) -> Description:
             "provenance": {name: known.get(name) for name in provenance.split()}
             | dict.fromkeys(["table", "part_names", "scales", "label_column"]),
             "validation": None,
+            "rank_names": None,
         },
         "prepared_reference": None,
         "completion": None,
+    }
+
+
+def _rule(committee: dict[str, Any]) -> dict[str, Any]:
+    """One threshold for all classes, and a typicality from the least distance alone."""
+    n_classes = len(committee["priors"])
+    return _RULE | {
+        "priors": committee["priors"],
+        "power": committee["pool"]["power"],
+        "thresholds": np.full(n_classes, float(committee["threshold"])),
+        "threshold_priors": committee["priors"],
+        "typicality": {
+            "profiles": np.broadcast_to(0.0, (n_classes, n_classes)),
+            "known_signs": np.log(np.maximum(committee["novelty"]["held_out"], 0) + 1e-300)[None],
+            "sign_weights": np.ones(1),
+            "known_blends": np.empty(0),
+            "distance_factor": 1.0,
+        },
+        "group_correlation": committee["group_correlation"],
+        "taxa": np.empty((0, n_classes), dtype=np.int64),
     }
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from shapelearn._core import ScaleStatus
-from shapelearn._decisions import HeldOut, Rule, by_name
+from shapelearn._decisions import HeldOut, Rule, Typicality, by_name
 from shapelearn._models import (
     Completion,
     Model,
@@ -64,23 +64,39 @@ _PREPARATION = record(
     parts=("given_parts", optional(list_of(indices(1)))),
     steps=list_of(STEP),
 )
+_TYPICALITY = record(
+    Typicality,
+    profiles=reals(2),
+    known_signs=reals(2),
+    sign_weights=reals(1, 0, 1),
+    known_blends=reals(1, 0, 1),
+    distance_factor=number(1),
+)
 _RULE = record(
     Rule,
     priors=reals(1, 1e-300, 1),
     power=number(1e-6, 1e6),
     thresholds=reals(1, 0, 1),
+    threshold_priors=reals(1, 1e-300, 1),
     coverage=SHARE,
     clear_odds=number(1),
-    known_strangeness=reals(1, 0),
+    typicality=_TYPICALITY,
     unknown_below=SHARE,
+    identified_from=SHARE,
+    beats_chance=BOOLEAN,
     group_correlation=SHARE,
+    mixed_shares=reals(1, 0, 0.5),
+    largest_ratio=number(1),
+    mixed_odds=number(1),
+    taxa=indices(2),
+    reaches=reals(1, 0),
+    confidence=SHARE,
 )
 _HELD_OUT = record(
     HeldOut,
     rows=indices(1),
     scores=reals(2),
-    strangeness=reals(1, 0),
-    own_distances=reals(1, 0),
+    distances=reals(2, 0),
     classes=("codes", indices(1)),
     groups=optional(indices(1)),
 )
@@ -109,6 +125,7 @@ _VALIDATION = record(
     specimens=("n_specimens", integer()),
     recall=reals(1, 0, 1, gaps=True),
     warnings=TEXTS,
+    strangers=optional(reals(1, 0, 1)),
 )
 _REFERENCE = record(
     ReferenceSet,
@@ -122,6 +139,7 @@ _REFERENCE = record(
     outline=BOOLEAN,
     provenance=_PROVENANCE,
     validation=optional(_VALIDATION),
+    rank_names=optional(TABLE),
 )
 _COMPLETION = record(
     Completion,

@@ -8,16 +8,16 @@ import pandas as pd
 
 from shapelearn._core import Array, as_text, counted, listed, warn
 from shapelearn._decisions import (
-    IDENTIFIED,
-    UNSURE,
     Decisions,
     decide_groups,
     verdict_table,
+    with_names,
     with_probabilities,
 )
 from shapelearn._models import Identifications, Model
 
 SEPARATOR = "; "
+_AT_CHANCE = "the model is not shown to beat chance"
 
 
 def specimen_table(model: Model, ids: list[str], found: Identifications, known: Array | None) -> pd.DataFrame:
@@ -36,18 +36,18 @@ def group_table(
     codes, names = pd.factorize(groups)
     # How alike a group's specimens are was measured only for the kind of group that training had.
     same_kind = (model.reference.provenance.group_column or "").casefold() == column.casefold()
-    pooled, against = decide_groups(
+    pooled, mixtures = decide_groups(
         members, codes, model.rule if same_kind else replace(model.rule, group_correlation=1.0)
     )
     counts, totals = np.bincount(codes, members.judged).astype(int), np.bincount(codes)
     notes = np.full(len(names), "", dtype=object)
     for row in np.flatnonzero(counts < totals):
         notes[row] = f"{totals[row] - counts[row]} of {counted(totals[row], 'specimen')} not classified"
-    for row in np.flatnonzero(2 * against >= np.maximum(counts, 1)):
-        remark = f"{against[row]} of {counts[row]} specimens rule this class out: the group may be mixed"
+    for row in np.flatnonzero(mixtures.mixed):
+        remark = f"{mixtures.dissenters[row]} of {counts[row]} specimens rule this class out: the group may be mixed"
+        if (second := mixtures.second_classes[row]) >= 0:
+            remark += f", with some {model.reference.classes[second]}"
         notes[row] = with_remark(notes[row], remark)
-        if pooled.verdicts[row] == IDENTIFIED:
-            pooled.verdicts[row] = UNSURE
     labels = None if known is None else _groups_labels(known, codes, names)
     return _table(model, names, pooled, {"specimens": counts, "note": notes}, labels)
 
@@ -72,7 +72,11 @@ def _table(
     table["label"] = table["label"].where(table["label"].notna(), "")
     table["plausible"] = [SEPARATOR.join(map(str, names)) for names in table["plausible"]]
     table.insert(0, "id", ids)
-    return with_probabilities(scored(table.assign(**details), known), decisions, classes)
+    table = table.assign(**details)
+    if not model.rule.beats_chance:
+        table["note"] = [with_remark(note, _AT_CHANCE) for note in table["note"]]
+    table = with_probabilities(scored(table, known), decisions, classes)
+    return with_names(table, decisions, model.reference.rank_names)
 
 
 def _groups_labels(known: Array, codes: Array, names: Array) -> Array:

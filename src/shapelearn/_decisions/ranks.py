@@ -1,0 +1,59 @@
+"""Names at higher ranks, such as a genus where the species cannot be told."""
+
+import numpy as np
+import pandas as pd
+
+from shapelearn._core import Array
+from shapelearn._decisions.record import HeldOut
+
+CONFIDENCE = 0.9
+NO_RANK = -1
+_TOLERATED_OUTSIDERS = 0.2  # Between naming half of unknown bees' genera and naming genera that are absent.
+
+
+def taxon_codes(names: pd.DataFrame) -> Array:
+    """(n_ranks, n_classes), from a table with a row per class and a column per rank."""
+    return np.array([pd.factorize(column)[0] for _, column in names.items()])
+
+
+def fit_reaches(record: HeldOut, taxa: Array) -> Array:
+    """For each higher rank, the distance within which a specimen of an unknown class still gets a name.
+
+    A known specimen's distance to the nearest class outside its taxon is what it would have if the reference
+    lacked that taxon. Few such outsiders come within the reach. With a single taxon there is no telling: 0.
+    """
+    reaches = np.zeros(len(taxa))
+    for rank, of_class in enumerate(taxa):
+        if of_class.max() > 0:
+            own = of_class[record.codes]
+            outside = np.where(of_class == own[:, None], np.inf, record.distances).min(axis=1)
+            order = np.argsort(outside)
+            shares = np.cumsum(1 / np.bincount(own)[own[order]])
+            reaches[rank] = outside[order[np.searchsorted(shares, _TOLERATED_OUTSIDERS * shares[-1])]]
+    return np.maximum.accumulate(reaches)
+
+
+def finest_reached(distances: Array, reaches: Array) -> Array:
+    """The finest rank, from 1, within whose reach each specimen lies; one more than the last if none."""
+    return np.asarray(1 + np.searchsorted(reaches, distances.min(axis=1)))
+
+
+def taxon_probabilities(probabilities: Array, of_class: Array) -> Array:
+    return np.asarray(probabilities @ (of_class[:, None] == np.arange(of_class.max() + 1)))
+
+
+def finest_ranks(probabilities: Array, allowed_from: Array, taxa: Array, confidence: float) -> Array:
+    """The finest allowed rank at which a name has that probability: 0 for the class itself, or `NO_RANK`."""
+    likeliest = [probabilities, *(taxon_probabilities(probabilities, of_class) for of_class in taxa)]
+    sure = np.column_stack([each.max(axis=1) >= confidence for each in likeliest])
+    sure &= np.arange(len(likeliest)) >= allowed_from[:, None]
+    return np.where(sure.any(axis=1), sure.argmax(axis=1), NO_RANK)
+
+
+def classes_in_likeliest_taxa(probabilities: Array, taxa: Array) -> Array:
+    """(1 + n_ranks, n): the likeliest class; then for each higher rank, a class of its likeliest taxon."""
+    found = [probabilities.argmax(axis=1)]
+    for of_class in taxa:
+        firsts = np.unique(of_class, return_index=True)[1]
+        found.append(firsts[taxon_probabilities(probabilities, of_class).argmax(axis=1)])
+    return np.array(found)
