@@ -50,7 +50,9 @@ def made_up_groups(data):
         large = [pool for pool in pools if len(pool) >= many]
         if len(large) > 1:
             pairs = (rng.choice(len(large), 2, replace=False) for _ in range(DRAWS))
-            rows = [np.append(rng.permutation(large[a])[:many], rng.permutation(large[b])[:few]) for a, b in pairs]
+            rows = [
+                np.append(rng.permutation(large[a])[:many], rng.permutation(large[b])[:few]) for a, b in pairs
+            ]
             table = by_group(model, data, np.concatenate(rows), np.repeat(range(DRAWS), many + few))
             shares[title] = 100 * table.note.str.contains("mixed").mean()
     return shares

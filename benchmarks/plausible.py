@@ -48,7 +48,9 @@ def rare_class(flies, common, rare):
         few = rng.permutation(np.flatnonzero((flies.y == rare) & first_wings))[:RARE]
         train = np.append(rng.permutation(np.flatnonzero(flies.y == common))[:COMMON], few)
         test = np.isin(flies.y, [common, rare]) & ~np.isin(flies.groups, flies.groups[train])
-        model = sl.ShapeClassifier(priors="proportional").fit(flies.X[train], flies.y[train], flies.groups[train])
+        model = sl.ShapeClassifier(priors="proportional").fit(
+            flies.X[train], flies.y[train], flies.groups[train]
+        )
         table = judged(model, flies.X[test], flies.y[test])
         covered = table.groupby("truth").covered.mean()
         coverages.append([covered[common], covered[rare], np.mean(table.verdict == "identified")])
@@ -65,7 +67,9 @@ def main():
     if not SHARED.exists():
         print("Skipped: the fixed folds are in ../shared, which is absent.")
         return
-    print_table({data.name: one_set(data) for data in load_all(sys.argv[1:] or SUITES["first"] + SUITES["second"])})
+    print_table(
+        {data.name: one_set(data) for data in load_all(sys.argv[1:] or SUITES["first"] + SUITES["second"])}
+    )
     for flies in load_all(["drosophila_wings"]):
         others = sorted(set(flies.y) - {"samw"})
         print_table({f"{COMMON} samw, {RARE} {rare}": rare_class(flies, "samw", rare) for rare in others})

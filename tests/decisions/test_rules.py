@@ -3,12 +3,29 @@ import pytest
 from scipy.special import softmax
 
 from shapelearn._decisions.groups import correlation_within_groups, pooled
-from shapelearn._decisions.plausible import conformal_threshold
+from shapelearn._decisions.plausible import fit_thresholds
 
 
-def test_the_conformal_threshold_is_the_finite_sample_quantile():
-    assert conformal_threshold(np.arange(1, 30) / 30) == 3 / 30
-    assert conformal_threshold(np.full(8, 0.9)) == 0
+def of_two_classes(own, codes):
+    return np.where(codes[:, None] == [0, 1], own[:, None], 1 - own[:, None])
+
+
+def test_alike_classes_share_the_finite_sample_quantile():
+    own, codes = np.linspace(0.5, 0.89, 40), np.arange(40) % 2
+    assert fit_thresholds(of_two_classes(own, codes), codes, None).tolist() == [own[3]] * 2
+    assert not fit_thresholds(of_two_classes(own[:8], codes[:8]), codes[:8], None).any()
+
+
+def test_a_hard_class_lowers_its_own_threshold_if_it_has_enough_independent_specimens():
+    own, codes = np.linspace(0.2, 0.99, 80), np.repeat([0, 1], 40)
+    probabilities = of_two_classes(own, codes)
+    assert fit_thresholds(probabilities, codes, None).tolist() == [own[5], own[7]]
+    assert fit_thresholds(probabilities, codes, np.arange(80) // 10).tolist() == [own[7], own[7]]
+
+
+def test_one_mislabelled_specimen_does_not_make_its_class_plausible_for_all():
+    own, codes = np.append(1e-9, np.full(99, 0.99)), np.repeat([0, 1], [10, 90])
+    assert fit_thresholds(of_two_classes(own, codes), codes, None)[0] > 0.01
 
 
 @pytest.mark.parametrize(("correlation", "odds"), [(0, 4**3), (1, 4), (0.5, 4**1.5)])

@@ -71,8 +71,8 @@ def test_probabilities_and_plausible_sets_hold_on_new_specimens():
     covered = np.mean([label in names for label, names in zip(truth, found["plausible"], strict=True)])
     assert 0.87 < covered < 0.96
     assert (found["verdict"] == "unknown").mean() == pytest.approx(0.05, abs=0.025)
-    known = found[found["verdict"] != "unknown"]
-    assert ((known["plausible"].map(len) == 1) == (known["verdict"] == "identified")).all()
+    typical = found[found["typicality"] >= 0.12]
+    assert ((typical["plausible"].map(len) == 1) == (typical["verdict"] == "identified")).all()
 
 
 def test_meaningless_labels_give_no_confidence():

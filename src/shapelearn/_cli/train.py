@@ -78,6 +78,9 @@ def train(
     individual: Annotated[
         str | None, Option(metavar="COLUMN", help="Repeated digitisations, whose differences are noise.")
     ] = None,
+    rank: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="A higher rank to name, such as genus. Repeatable.")
+    ] = None,
     size: Annotated[
         bool, Option("--size", help="Use centroid size as well as shape.", rich_help_panel=_MODEL)
     ] = False,
@@ -132,6 +135,7 @@ def train(
     choices: dict[str, Any] = {
         "group": group,
         "individual": individual,
+        "ranks": rank,
         "size": size,
         "size_column": size_column,
         "method": method,

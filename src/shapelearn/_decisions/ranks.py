@@ -12,8 +12,8 @@ _TOLERATED_OUTSIDERS = 0.2  # Between naming half of unknown bees' genera and na
 
 
 def taxon_codes(names: pd.DataFrame) -> Array:
-    """(n_ranks, n_classes), from a table with a row per class and a column per rank."""
-    return np.array([pd.factorize(column)[0] for _, column in names.items()])
+    """(n_ranks, n_classes), from a row per class of its own name and those at the higher ranks."""
+    return np.array([pd.factorize(names[rank])[0] for rank in names.columns[1:]])
 
 
 def fit_reaches(record: HeldOut, taxa: Array) -> Array:

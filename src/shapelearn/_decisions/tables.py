@@ -36,7 +36,7 @@ def with_probabilities(table: pd.DataFrame, decisions: Decisions, classes: Array
 
 def likeliest_names(decisions: Decisions, names: pd.DataFrame) -> Array:
     """(1 + n_ranks, n). `names` has a row per class: its own name, and those at the higher ranks."""
-    classes = classes_in_likeliest_taxa(decisions.probabilities, taxon_codes(names.iloc[:, 1:]))
+    classes = classes_in_likeliest_taxa(decisions.probabilities, taxon_codes(names))
     return np.take_along_axis(names.to_numpy(object).T, classes, axis=1)
 
 
@@ -47,5 +47,6 @@ def with_names(table: pd.DataFrame, decisions: Decisions, names: pd.DataFrame | 
     ranks, named = decisions.ranks, decisions.ranks != NO_RANK
     given = likeliest_names(decisions, names)[ranks, np.arange(len(ranks))]
     return table.assign(
-        identified_as=np.where(named, given, ""), rank=np.where(named, names.columns.to_numpy(object)[ranks], "")
+        identified_as=np.where(named, given, ""),
+        rank=np.where(named, names.columns.to_numpy(object)[ranks], ""),
     )

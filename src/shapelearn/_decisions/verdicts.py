@@ -88,7 +88,9 @@ def decide_groups(specimens: Decisions, groups: Array, rule: Rule) -> tuple[Deci
     mixtures.dissenters[found], mixtures.mixed[found] = dissenters, 2 * dissenters >= np.bincount(codes)
     if len(rule.mixed_shares):
         likelihoods = specimens.probabilities / rule.priors
-        log_odds, second = odds_of_mixture(likelihoods, codes, likeliest, rule.mixed_shares, rule.largest_ratio)
+        log_odds, second = odds_of_mixture(
+            likelihoods, codes, likeliest, rule.mixed_shares, rule.largest_ratio
+        )
         # With unequal priors, a whole group can favour a class that is not its likeliest.
         shown = (log_odds >= np.log(rule.mixed_odds)) & (dissenters > 0)
         mixtures.mixed[found[shown]], mixtures.second_classes[found[shown]] = True, second[shown]

@@ -10,7 +10,15 @@ from sklearn import clone
 from sklearn.utils.validation import check_random_state
 
 from shapelearn._core import Array, InputError, Row, Source, refusal, require_memory, within
-from shapelearn._decisions import HeldOut, Priors, Rule, checked_priors, fit_rule, held_out_record, taxon_codes
+from shapelearn._decisions import (
+    HeldOut,
+    Priors,
+    Rule,
+    checked_priors,
+    fit_rule,
+    held_out_record,
+    taxon_codes,
+)
 from shapelearn._metrics import metric_matrix
 from shapelearn._models.completion import Completion, fit_completion
 from shapelearn._models.reference import ReferenceSet

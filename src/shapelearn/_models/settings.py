@@ -28,7 +28,7 @@ class Settings:
     parts: Sequence[ArrayLike] | None = None
     outline: bool = False
 
-    ranks: pd.DataFrame | None = None  # By class, its names at higher ranks, finest first.
+    ranks: pd.DataFrame | None = None  # As `ReferenceSet.rank_names`, indexed by class.
     verdicts: bool = True  # Without, typicality is not fitted: labels and probabilities are the same.
 
     def __post_init__(self) -> None:

@@ -70,7 +70,14 @@ def _require_length(length: int, what: str, *columns: Any) -> None:
 
 def _check_rule(rule: Rule, reference: ReferenceSet) -> None:
     n_classes, known, names = len(reference.classes), rule.typicality, reference.rank_names
-    per_class = rule.priors, rule.thresholds, rule.threshold_priors, rule.taxa.T, known.profiles, known.profiles.T
+    per_class = (
+        rule.priors,
+        rule.thresholds,
+        rule.threshold_priors,
+        rule.taxa.T,
+        known.profiles,
+        known.profiles.T,
+    )
     require(all(len(values) == n_classes for values in per_class), "the rule is for other classes")
     require(
         known.known_signs.size and len(known.known_signs) == len(known.sign_weights) <= N_SIGNS,
@@ -81,7 +88,7 @@ def _check_rule(rule: Rule, reference: ReferenceSet) -> None:
     require(len(rule.mixed_shares) <= _MOST_MIXED_SHARES, "the rule tries too many mixtures")
     require(
         len(rule.reaches) == len(rule.taxa)
-        and (not len(rule.taxa) if names is None else np.array_equal(taxon_codes(names.iloc[:, 1:]), rule.taxa)),
+        and (not len(rule.taxa) if names is None else np.array_equal(taxon_codes(names), rule.taxa)),
         "the rule is for other ranks",
     )
     strangers = reference.validation and reference.validation.strangers

@@ -17,9 +17,11 @@ def rank_names(specimens: Specimens, label: str, ranks: str | Sequence[str] | No
     asked = [ranks] if isinstance(ranks, str) else [] if ranks is None else list(ranks)
     if not asked:
         return None
-    columns = [find_column(specimens, name) for name in (label, *asked)]
+    columns = [find_column(list(specimens.table.columns), name) or name for name in (label, *asked)]
     if len(set(columns)) < len(columns):
-        raise InputError(f"{option('ranks')}: name each higher rank once, and not the label {label!r} itself.")
+        raise InputError(
+            f"{option('ranks')}: name each higher rank once, and not the label {label!r} itself."
+        )
     table = pd.DataFrame({name: text_column(specimens, name) for name in columns}, dtype=object)
     label, *higher = columns
     for rank in higher:
@@ -27,7 +29,9 @@ def rank_names(specimens: Specimens, label: str, ranks: str | Sequence[str] | No
     names = table.where(table != "").groupby(table[label].to_numpy()).first()
     for rank in higher:
         if lacking := names.index[names[rank].isna()].tolist():
-            raise InputError(f"{specimens.source}: the column {rank!r} is empty for all of {listed(lacking)}.")
+            raise InputError(
+                f"{specimens.source}: the column {rank!r} is empty for all of {listed(lacking)}."
+            )
     higher.sort(key=lambda rank: -names[rank].nunique())
     filled = names.loc[table[label]].reset_index(drop=True)
     for finer, coarser in pairwise(higher):

@@ -26,6 +26,7 @@ def train(
     *,
     group: str | None = None,
     individual: str | None = None,
+    ranks: Sequence[str] | None = None,
     size: bool = False,
     size_column: str | None = None,
     method: Method = "ensemble",
@@ -67,6 +68,8 @@ def train(
         A column shared by specimens that are not independent, such as a colony's. They stay in one fold.
     individual : str, optional
         A column shared by repeated digitisations. They stay in one fold, and show the metric what is noise.
+    ranks : sequence of str, optional
+        Columns of higher ranks, such as genus and family, for names where the class cannot be told.
     size : bool
         Whether to use centroid size as well as shape.
     size_column : str, optional
@@ -117,7 +120,9 @@ def train(
     """
     seed = whole_number(random_state, "The seed", 0)
     specimens, label = with_label_column(specimens, label)
-    roles = Roles(label=label, group=group, individual=individual, size=size, size_column=size_column)
+    roles = Roles(
+        label=label, group=group, individual=individual, ranks=ranks, size=size, size_column=size_column
+    )
     protocol = Protocol(
         landmarks=landmarks,
         reflect=reflect,
@@ -145,6 +150,7 @@ def train(
             preparation=data.steps or None,
             parts=data.parts,
             outline=specimens.outline,
+            ranks=data.reference.rank_names,
         )
         candidate, reference = Native(settings, roles.uses_size), data.reference
         with named(data.specimens.ids, data.specimens.source):

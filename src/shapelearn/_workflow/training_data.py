@@ -1,6 +1,7 @@
 """From a table's columns and the user's choices to checked reference specimens."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,6 +29,7 @@ from shapelearn._models import Provenance, ReferenceSet, reference_set, refuse_c
 from shapelearn._workflow import columns
 from shapelearn._workflow.findings import check_reference
 from shapelearn._workflow.protocol import Protocol, prepare
+from shapelearn._workflow.ranks import rank_names
 from shapelearn._workflow.scales import check_reference_scale, with_scales_applied
 
 
@@ -40,6 +42,7 @@ class Roles:
     individual: str | None = None
     size: bool = False
     size_column: str | None = None
+    ranks: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         if self.size and self.size_column is not None:
@@ -95,6 +98,7 @@ def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wirefr
     X, y = used.coordinates, text_column(used, roles.label).astype(str)
     if wireframe is not None:
         used = replace(used, wireframe=landmark_indices(wireframe, X.shape[1], "wireframe", columns=2))
+    names = rank_names(used, roles.label, roles.ranks)
     groups = columns.group_column(used, roles.group)
     individuals = columns.individual_column(used, roles.individual, y)
     sizes = None if roles.size_column is None else columns.reference_sizes(used, roles.size_column)
@@ -123,7 +127,7 @@ def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wirefr
     return TrainingData(
         specimens=used,
         roles=roles,
-        reference=replace(reference, provenance=provenance),
+        reference=replace(reference, provenance=provenance, rank_names=names),
         sampling=Sampling(groups=groups, sizes=sizes, individuals=individuals),
         steps=prepared.steps,
         parts=used.parts,
