@@ -45,6 +45,7 @@ nav:
       - how-to/parallel.md
   - Method:
       - classifier.md
+      - verdicts.md
       - evaluation.md
       - paper.md
       - kernels.md

@@ -42,7 +42,7 @@ def pooled(probabilities: Array, groups: Array, priors: Array, correlation: floa
 def odds_of_mixture(
     likelihoods: Array, groups: Array, likeliest: Array, shares: Array, largest_ratio: float
 ) -> tuple[Array, Array]:
-    """For each group, the log Bayes factor for its holding a second class besides its `likeliest`; and which."""
+    """For each group, the log Bayes factor for a second class beside its `likeliest`; and which class."""
     own = likelihoods[np.arange(len(groups)), likeliest[groups], None]
     ratios = np.minimum(likelihoods / (own + TINY), largest_ratio)
     logs = logsumexp([sums_by_code(np.log1p(share * (ratios - 1)), groups) for share in shares], axis=0)

@@ -87,7 +87,7 @@ def share_beyond(values: Array, known: Array) -> Array:
 
 
 def _signs(scores: Array, distances: Array, expected: Array) -> Array:
-    """(N_SIGNS, n), each larger for a stranger. `expected` is the profile of each specimen's likeliest class."""
+    """(N_SIGNS, n), each larger for a stranger. `expected` holds the likeliest classes' profiles."""
     logs, rows, likeliest = np.log(distances + TINY), np.arange(len(scores)), scores.argmax(axis=1)
     rivals = scores - scores[rows, likeliest, None]
     rivals[rows, likeliest] = -np.inf

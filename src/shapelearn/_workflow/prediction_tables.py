@@ -44,7 +44,8 @@ def group_table(
     for row in np.flatnonzero(counts < totals):
         notes[row] = f"{totals[row] - counts[row]} of {counted(totals[row], 'specimen')} not classified"
     for row in np.flatnonzero(mixtures.mixed):
-        remark = f"{mixtures.dissenters[row]} of {counts[row]} specimens rule this class out: the group may be mixed"
+        against = mixtures.dissenters[row]
+        remark = f"{against} of {counts[row]} specimens rule this class out: the group may be mixed"
         if (second := mixtures.second_classes[row]) >= 0:
             remark += f", with some {model.reference.classes[second]}"
         notes[row] = with_remark(notes[row], remark)
