@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from PIL import Image
 
 import shapelearn as sl
 from shapelearn import plots
@@ -19,9 +18,7 @@ def plate(name, *draws, height=3.8, widths=None):
     figure = Figure(figsize=(9, height), layout="constrained")
     for ax, draw in zip(figure.subplots(1, len(draws), width_ratios=widths), draws, strict=True):
         draw(ax)
-    file = HERE / f"gallery_{name}.png"
-    figure.savefig(file, dpi=100)
-    Image.open(file).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE).save(file, optimize=True)
+    figure.savefig(HERE / f"gallery_{name}.png", dpi=90, pil_kwargs={"optimize": True})
 
 
 apes = sl.read(DATA / "apes.csv")

@@ -10,7 +10,8 @@ from shapelearn._core import Array
 from shapelearn.plots._palette import GREY
 from shapelearn.plots._style import literally
 
-_LETTER = np.array([0.66, 1.1])  # A character's width and height, in font sizes.
+# In font sizes: the width of a small letter and of any other character, a line's height, and margins.
+_NARROW, _WIDE, _HEIGHT = 0.56, 0.68, 1.1
 _PADDING = 0.3
 _DOT = 0.35  # The room around a point.
 _FEW_LABELS = 30
@@ -41,12 +42,13 @@ def label_points(
     look = literally(texts) | {"fontsize": size, "ha": "center", "va": "center_baseline", "zorder": 5}
     leads = []
     for index, (point, text) in enumerate(zip(points, texts, strict=True)):
-        half = em * (_LETTER * [len(text), 1] + padding) / 2
+        width = sum(_NARROW if letter.islower() or letter == " " else _WIDE for letter in text)
+        half = em * (np.array([width, _HEIGHT]) + padding) / 2
         places = point[:2] + _PLACES * np.maximum(em, half / 2)
         place = _first_free(places, centres, halves + half)
         centres, halves = np.vstack([centres, place]), np.vstack([halves, half])
         edge = np.clip(point[:2], place - half, place + half)
-        if np.linalg.norm((edge - point[:2]) / em) > (1 if frames is None else 0):
+        if np.linalg.norm((edge - point[:2]) / em) > (2 * _DOT if frames is None else 0):
             leads += [point, [*edge, *point[2:]], np.full_like(point, np.nan)]
         box = frames and {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": frames[index]}
         ax.text(*place, *point[2:], text, bbox=box, **look)
