@@ -50,6 +50,7 @@ nav:
       - paper.md
       - kernels.md
       - report.md
+      - gallery.md
   - Reference:
       - commands.md
       - formats.md
