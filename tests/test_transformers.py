@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import clone, config_context
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
 from support import classes_of_shapes
 
 import shapelearn as sl
@@ -69,3 +70,17 @@ def test_a_learnt_metric_can_be_undone(dimensions, learner):
     assert_allclose(
         fitted.inverse_transform(fitted.transform(X)), X - X.mean(axis=1, keepdims=True), atol=1e-8
     )
+
+
+def test_a_pipeline_gives_a_frame_that_names_the_landmarks_kept():
+    steps = sl.preparation.SelectLandmarks([0, 2, 4]), sl.preparation.MatchHandedness()
+    pipeline = make_pipeline(*steps, sl.GeneralizedProcrustes("tangent")).set_output(transform="pandas")
+    assert pipeline.fit_transform(X).shape == (12, 6)
+    assert list(pipeline.get_feature_names_out()) == ["x1", "y1", "x3", "y3", "x5", "y5"]
+
+
+def test_a_global_wish_for_frames_changes_no_model():
+    model = sl.ShapeClassifier(preparation=[sl.preparation.MatchHandedness(), sl.WhiteningMetric()])
+    with config_context(transform_output="pandas"):
+        found = clone(model).fit(X, y).predict_proba(X)
+    assert_allclose(found, model.fit(X, y).predict_proba(X))

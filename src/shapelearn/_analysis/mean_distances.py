@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import false_discovery_control
 
 from shapelearn._analysis.sampling import most_tested_groups, tested_rows
-from shapelearn._core import Array, check_landmarks, whole_number
+from shapelearn._core import MAX_PERMUTATIONS, Array, check_landmarks, whole_number
 from shapelearn._evaluation import make_design
 from shapelearn._geometry import class_means, pairwise, preshapes
 from shapelearn._statistics import (
@@ -62,7 +62,7 @@ def class_distances(
     design = make_design(len(landmarks), y, groups, None)
     rows, count = design.labelled, len(design.classes)
     permutations = whole_number(
-        max(999, 20 * count) if permutations is None else permutations, "permutations", 1
+        max(999, 20 * count) if permutations is None else permutations, "permutations", 1, MAX_PERMUTATIONS
     )
     U, codes, units = preshapes(landmarks[rows]), design.codes[rows], design.units[rows]
     dimensions = shape_dimensions(*U.shape[1:])

@@ -47,6 +47,7 @@ from .spellings import plain_spelling as plain_spelling
 from .spellings import rival_spellings as rival_spellings
 from .types import Array as Array
 from .validation import LARGEST_COORDINATE as LARGEST_COORDINATE
+from .validation import MAX_PERMUTATIONS as MAX_PERMUTATIONS
 from .validation import MIN_LANDMARKS as MIN_LANDMARKS
 from .validation import as_landmarks as as_landmarks
 from .validation import check_landmarks as check_landmarks
@@ -59,4 +60,5 @@ from .validation import landmark_indices as landmark_indices
 from .validation import missing_landmarks as missing_landmarks
 from .validation import per_specimen as per_specimen
 from .validation import refuse_repeats as refuse_repeats
+from .validation import short_names as short_names
 from .validation import whole_number as whole_number

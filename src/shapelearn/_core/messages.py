@@ -33,6 +33,8 @@ def option(argument: str, value: object = None, *, flag: str | None = None) -> s
     if not _flags_wanted:
         return f"{argument}={'' if value is None else repr(value)}"
     flag = flag or "--" + _FLAGS.get(argument, argument).replace("_", "-")
+    if value is False:
+        return flag if flag.startswith("--no-") else f"--no-{flag[2:]}"
     return flag if value is None or value is True else f"{flag} {value}"
 
 

@@ -13,17 +13,22 @@ from shapelearn._core.messages import Columns, Piece, Row, Source, counted, list
 from shapelearn._core.types import Array
 
 MIN_LANDMARKS = 3
+MAX_PERMUTATIONS = 1_000_000
+_LONGEST_NAME = 1000  # Characters. NumPy pads every text in an array to the longest.
 # Beyond these, a sum of squared coordinates leaves the range of a float.
 LARGEST_COORDINATE, _SMALLEST_EXTENT = 1e151, 1e-151
+_ROLES = {"y": "label", "groups": "group", "individuals": "individual"}
 
 
 def specimen_name(row: int, ids: Sequence[str] | None = None) -> Piece:
     return Row(int(row)) if ids is None else f"specimen {ids[row]!r}"
 
 
-def whole_number(value: object, name: str, least: int) -> int:
+def whole_number(value: object, name: str, least: int, most: int | None = None) -> int:
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    if most is not None and int(value) > most:
+        raise InputError(f"{name} can be at most {most:,}, not {int(value):,}.")
     return int(value)
 
 
@@ -132,7 +137,25 @@ def _refuse_landmarks(faulty: Array, fault: str, name: str, ids: Sequence[str] |
         )
 
 
+def short_names(values: Array, name: str) -> Array:
+    """The names of classes or groups, unless one is so long that it must be something else."""
+    if values.dtype.kind == "O" or (values.dtype.kind == "U" and values.itemsize > 4 * _LONGEST_NAME):
+        for row, text in enumerate(values.flat):
+            if isinstance(text, str) and len(text) > _LONGEST_NAME:
+                raise refusal(
+                    f"The {name} of ",
+                    Row(row),
+                    f" has {len(text):,} characters; the limit is {_LONGEST_NAME:,}.",
+                )
+    return values
+
+
 def _one_each(values: ArrayLike, count: int, name: str) -> Array:
+    if isinstance(values, str):
+        raise InputError(f"{name}: expected the values themselves, such as specimens.table[{values!r:.80}].")
+    short_names(
+        np.asarray(values, dtype=object if isinstance(values, list | tuple) else None), _ROLES.get(name, name)
+    )
     array = np.asarray(values)
     if array.shape != (count,):
         raise InputError(f"{name}: expected one value for each of {count} specimens, found {array.shape}.")

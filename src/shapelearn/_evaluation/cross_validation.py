@@ -7,10 +7,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapelearn._core import whole_number
+from shapelearn._core import MAX_PERMUTATIONS, whole_number
 from shapelearn._evaluation.candidates import Candidate, candidate_for
 from shapelearn._evaluation.comparisons import comparison_table, rivals
 from shapelearn._evaluation.experiment import Experiment, Outcome, Sampling, Scheme, make_experiment
+from shapelearn._evaluation.memory import with_room_for
 from shapelearn._evaluation.permutation import permutation_test
 from shapelearn._evaluation.plan import Fold
 from shapelearn._evaluation.result import Evaluation
@@ -102,9 +103,10 @@ def evaluate(
 def cross_validate(
     candidate: Candidate, experiment: Experiment, compare: object, permutations: int
 ) -> CrossValidation:
-    permutations = whole_number(permutations, "permutations", 0)
+    permutations = whole_number(permutations, "permutations", 0, MAX_PERMUTATIONS)
     candidate, others = experiment.ready(candidate), rivals(candidate, compare, experiment)
     candidates = [candidate, *(experiment.ready(rival.candidate).varied(verdicts=False) for rival in others)]
+    experiment = with_room_for(candidates, experiment)
     folds = experiment.plan.checked_folds(experiment.design, experiment.X)
     tasks = [(each, fold) for fold in folds for each in candidates]
     results = experiment.workers.map(experiment.held_out, tasks, "Validating")

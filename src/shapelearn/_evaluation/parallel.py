@@ -42,11 +42,12 @@ _process_state = threading.RLock()
 
 @dataclass(frozen=True)
 class Workers:
-    """Where tasks run. `data_bytes`, the size of the landmarks, limits an automatic choice of workers."""
+    """Where tasks run. The sizes of the landmarks and of one fit limit an automatic choice of workers."""
 
     n_jobs: int | None = None
     scheduler: str | None = None
     data_bytes: int = 0
+    fit_bytes: float = 0
 
     def __post_init__(self) -> None:
         if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
@@ -76,7 +77,7 @@ class Workers:
         return [result for result, _ in outcomes]
 
     def _affordable(self) -> int:
-        each = _WORKER_BYTES + _BYTES_PER_DATA_BYTE * self.data_bytes
+        each = _WORKER_BYTES + max(_BYTES_PER_DATA_BYTE * self.data_bytes, self.fit_bytes)
         fitting = int(min(_MEMORY_BUDGET, total_memory() / 2) / each) - 1
         return int(min(joblib.cpu_count(), fitting, allowed_threads()))
 

@@ -17,6 +17,7 @@ from shapelearn._statistics import assign_folds
 # Up to so many specimens, so many repeats: the luck of one split matters less as they grow.
 _DEFAULT_REPEATS = ((300, 5), (1000, 3), (2000, 2))
 _MOST_REPEATED = 500_000  # Coordinates, times the fits in a fold. More make each repeat slow.
+_MOST_REPEATS = 10_000
 _UNGROUPED = ", taking all specimens as independent"
 
 
@@ -119,7 +120,7 @@ def make_plan(
         usual = next((times for most, times in _DEFAULT_REPEATS if count <= most), 1)
         refits = np.isnan(X).any(axis=(1, 2)).sum() / max(int(cv), 1)
         usual = usual if X.size * (1 + refits) <= _MOST_REPEATED else 1
-        repeats = usual if repeats is None else whole_number(repeats, "repeats", 1)
+        repeats = usual if repeats is None else whole_number(repeats, "repeats", 1, _MOST_REPEATS)
         return Plan(whole_number(cv, "The number of folds", 2), repeats, scored, seed)
     if repeats not in (None, 1):
         raise InputError("repeats goes only with a number of folds: other schemes would repeat themselves.")

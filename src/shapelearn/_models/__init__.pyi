@@ -6,6 +6,9 @@ from .completion import Completion as Completion
 from .description import approximation as approximation
 from .identification import Identifications as Identifications
 from .identification import Identifier as Identifier
+from .memory import Workload as Workload
+from .memory import fit_bytes as fit_bytes
+from .memory import refuse_too_large as refuse_too_large
 from .model import Model as Model
 from .model import fit_model as fit_model
 from .model import fixed_seed as fixed_seed

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn import clone
 from sklearn.utils.validation import check_random_state
 
-from shapelearn._core import Array, InputError, Row, Source, refusal, require_memory, within
+from shapelearn._core import Array, InputError, Row, Source, refusal, within
 from shapelearn._decisions import (
     HeldOut,
     Priors,
@@ -21,6 +21,7 @@ from shapelearn._decisions import (
 )
 from shapelearn._metrics import metric_matrix
 from shapelearn._models.completion import Completion, fit_completion
+from shapelearn._models.memory import Workload, within_memory
 from shapelearn._models.reference import ReferenceSet
 from shapelearn._models.settings import Settings
 from shapelearn._models.sizes import refuse_constant_size
@@ -30,7 +31,6 @@ from shapelearn.preparation._internal import Preparation, checked_parts, fit_pre
 
 _HELD_OUT = 5000  # Specimens that suffice to calibrate,
 _HELD_OUT_IN_REFIT = 600  # and to calibrate again for each pattern of damage.
-_WORKING_COPIES = 16
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -96,8 +96,13 @@ class Refit:
 
 
 def fit_model(settings: Settings, reference: ReferenceSet) -> Model:
+    load = Workload(len(reference.codes), len(reference.classes), reference.coordinates.nbytes)
+    with within_memory(settings, load):
+        return _fitted(settings, reference)
+
+
+def _fitted(settings: Settings, reference: ReferenceSet) -> Model:
     X, labels, sizes = reference.coordinates, reference.labels, reference.sizes
-    require_memory(_WORKING_COPIES * X.nbytes, f"Training on {len(X):,} specimens", "Select fewer of them.")
     priors = checked_priors(settings.priors, reference.classes, reference.codes)
     given_parts = None if settings.parts is None else checked_parts(settings.parts, X.shape[1])
     if settings.use_size:

@@ -1,11 +1,14 @@
 """A support vector machine on a precomputed kernel: fitted by libsvm, kept and applied as plain arrays."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn.svm import SVC
 
-from shapelearn._core import Array
+from shapelearn._core import Array, row_blocks
+
+_PAIRS_AT_ONCE = 2_000_000  # Specimens times pairs of classes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +31,17 @@ class SupportVectorMachine:
 
     def votes(self, rows: Array) -> Array:
         """(m, classes): the pairs that each class wins. libsvm predicts the first class with the most."""
-        wins = self.margins(rows) > 0
-        return np.asarray(self._by_class(wins, ~wins, False).sum(axis=2))
+        wins = (margins > 0 for margins in self._margins_in_blocks(rows))
+        return np.concatenate([self._by_class(won, ~won, False).sum(axis=2) for won in wins])
 
     def scores(self, rows: Array) -> Array:
         """(m, classes): each class's least margin over a rival, positive only if it beats them all."""
-        margins = self.margins(rows)
-        return np.asarray(self._by_class(margins, -margins, np.inf).min(axis=2))
+        blocks = self._margins_in_blocks(rows)
+        return np.concatenate([self._by_class(margins, -margins, np.inf).min(axis=2) for margins in blocks])
+
+    def _margins_in_blocks(self, rows: Array) -> Iterator[Array]:
+        size = max(1, _PAIRS_AT_ONCE // len(self.intercepts))
+        return (self.margins(rows[block]) for block in row_blocks(max(1, len(rows)), size))
 
     def _by_class(self, for_first: Array, for_second: Array, fill: float) -> Array:
         """Values (m, pairs) as a table (m, class, rival)."""

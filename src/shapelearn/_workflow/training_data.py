@@ -21,6 +21,7 @@ from shapelearn._core import (
     option,
     per_specimen,
     scale_status,
+    short_names,
     text_column,
     warn,
 )
@@ -95,7 +96,8 @@ def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wirefr
     labelled = _labelled(specimens, roles.label)
     prepared = prepare(labelled, protocol, roles.label, measured_size=roles.size_column)
     used = with_scales_applied(prepared.specimens)
-    X, y = used.coordinates, text_column(used, roles.label).astype(str)
+    with named(used.ids, used.source):
+        X, y = used.coordinates, short_names(text_column(used, roles.label), "label").astype(str)
     if wireframe is not None:
         used = replace(used, wireframe=landmark_indices(wireframe, X.shape[1], "wireframe", columns=2))
     names = rank_names(used, roles.label, roles.ranks)

@@ -55,5 +55,8 @@ class SelectLandmarks(Step):
             )
         self.landmarks_ = kept
 
+    def _output_names(self, names: Array) -> Array:
+        return np.asarray(names[self.landmarks_])
+
     def _transform(self, X: Array) -> Array:
         return X.take(self.landmarks_, axis=1)

@@ -6,13 +6,13 @@ from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import TransformerMixin, clone
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from shapelearn._core import Array, InputError, LandmarkEstimator, check_landmarks, listed
+from shapelearn._core import Array, InputError, LandmarkTransformer, check_landmarks, listed
 
 
-class Step(TransformerMixin, LandmarkEstimator, ABC):
+class Step(LandmarkTransformer, ABC):
     """A transformer of (n, k, d) arrays; subclasses get checked input."""
 
     _accepts_missing: ClassVar[bool] = False
