@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import shapelearn
+from shapelearn._cli import parsing
 from shapelearn._cli.console import check_output, tell
 from shapelearn._cli.options import Data, Keywords, reading, source, with_options
 from shapelearn._cli.streams import output_is_lost
@@ -27,6 +28,12 @@ def predict(
     ] = None,
     size_column: Annotated[
         str | None, Option(metavar="COLUMN", help="The measured size, if named otherwise than in training.")
+    ] = None,
+    priors: Annotated[
+        str | None,
+        Option(
+            metavar="equal|proportional|A=3,B=1", help="How common the classes are. Default: the model's."
+        ),
     ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="CSV or XLSX. Default: standard output.")
@@ -52,7 +59,7 @@ def predict(
         check_output(path)
     if report and output and report.resolve() == output.resolve():
         raise InputError(f"{report}: is named by both --report and -o.")
-    predictor = predictor_for(shapelearn.load_model(model))
+    predictor = predictor_for(shapelearn.load_model(model), parsing.priors(priors))
     reader["outline"] |= predictor.expected.outline
     request = Request(label=label, group=group, size_column=size_column, report=report)
     batches: Iterable[shapelearn.Specimens]
@@ -68,3 +75,5 @@ def predict(
     write_parts(map(tally.counting, tables), output, decimals=8)
     if not output_is_lost():  # Or it would count only some of the specimens.
         (tell if output is None else print)(tally)
+        for line in *predictor.accuracy, *(f"Warning: {caveat}" for caveat in predictor.caveats):
+            tell(line)

@@ -28,11 +28,12 @@ def checked_priors(priors: Priors, classes: Array, codes: Array) -> Array:
             raise InputError(f"priors must be 'equal', 'proportional' or a number per class, not {priors!r}.")
         priors = np.bincount(codes) if priors == "proportional" else np.ones(len(classes))
     elif isinstance(priors, Mapping):
-        absent = [name for name in classes.tolist() if name not in priors]
-        if absent:
-            raise InputError(f"priors: there is none for {listed(absent)}.")
         if strangers := [name for name in priors if name not in classes.tolist()]:
-            raise InputError(f"priors: there is no class {listed(strangers)}.")
+            raise InputError(
+                f"priors: there is no class {listed(strangers)}. The classes are {listed(classes)}."
+            )
+        if absent := [name for name in classes.tolist() if name not in priors]:
+            raise InputError(f"priors: there is none for {listed(absent)}.")
         priors = [priors[name] for name in classes.tolist()]
     values = np.asarray(priors)
     numeric = values.dtype.kind in "iuf" and values.shape == classes.shape

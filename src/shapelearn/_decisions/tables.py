@@ -1,11 +1,18 @@
 """Decisions as a table."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
 from shapelearn._core import Array
 from shapelearn._decisions.ranks import NO_RANK, classes_in_likeliest_taxa, taxon_codes
 from shapelearn._decisions.verdicts import VERDICTS, Decisions
+
+
+def shares_in_words(shares: Iterable[float]) -> str:
+    """Of the verdicts, in their order."""
+    return ", ".join(f"{share:.1%} {name}" for name, share in zip(VERDICTS, shares, strict=True))
 
 
 def verdict_table(decisions: Decisions, classes: Array) -> pd.DataFrame:

@@ -7,6 +7,13 @@ from .design import make_design as make_design
 from .experiment import Sampling as Sampling
 from .experiment import Scheme as Scheme
 from .experiment import make_experiment as make_experiment
+from .held_out_verdicts import FEWEST_TO_LEAVE_OUT as FEWEST_TO_LEAVE_OUT
+from .held_out_verdicts import MOST_KNOWN as MOST_KNOWN
+from .held_out_verdicts import group_verdicts as group_verdicts
+from .held_out_verdicts import left_out_classes as left_out_classes
+from .held_out_verdicts import specimen_verdicts as specimen_verdicts
 from .landmark_selection import needed_landmarks as needed_landmarks
 from .result import Evaluation as Evaluation
 from .result import LandmarkSelection as LandmarkSelection
+from .wording import beats_chance as beats_chance
+from .wording import with_interval as with_interval

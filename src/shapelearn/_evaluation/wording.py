@@ -15,19 +15,23 @@ _CONFUSIONS_PER_CLASS = 3
 _RECALL = "Recall is the share of a class that was identified correctly; balanced accuracy is its mean."
 
 
+def beats_chance(result: "Evaluation") -> bool:
+    return result.interval[0] > result.chance
+
+
 def describe(result: "Evaluation") -> str:
     scored, unscored = len(result.classes), len(result.unscored_classes)
     commonest = result.predictions["label"].value_counts(normalize=True).max()
     lines = [
-        f"Balanced accuracy {_with_interval(result.balanced_accuracy, result.interval)}; "
+        f"Balanced accuracy {with_interval(result.balanced_accuracy, result.interval)}; "
         f"chance{f' among the {scored} scored classes' if unscored else ''} is {result.chance:.1%}.",
-        f"Plain accuracy {_with_interval(result.accuracy, result.accuracy_interval)}; "
+        f"Plain accuracy {with_interval(result.accuracy, result.accuracy_interval)}; "
         f"always naming the largest class gives {commonest:.1%}.",
         f"From {counted(result.predictions['specimen'].nunique(), 'held-out specimen')} in "
         f"{scored}{f' of the {scored + unscored}' if unscored else ''} classes.",
         f"Folds: {result.scheme}.",
     ]
-    if result.interval[0] <= result.chance:
+    if not beats_chance(result):
         lines.append("The interval does not rise above chance: these data do not show that it can be beaten.")
     if result.p_value is not None:
         lines.append(
@@ -52,7 +56,7 @@ def describe_selection(selection: "LandmarkSelection") -> str:
 
     def score(count: int) -> str:
         accuracy, low, high = curve.loc[count]
-        return _with_interval(accuracy, (low, high))
+        return with_interval(accuracy, (low, high))
 
     lines = [f"With all {len(ranking)} landmarks the balanced accuracy is {score(len(ranking))}."]
     if curve["low"].max() <= selection.chance:
@@ -79,7 +83,7 @@ def describe_selection(selection: "LandmarkSelection") -> str:
     return "\n".join([*lines, *selection.notes])
 
 
-def _with_interval(score: float, interval: tuple[float, float]) -> str:
+def with_interval(score: float, interval: tuple[float, float]) -> str:
     return f"{score:.1%} (95% interval {interval[0]:.1%} to {interval[1]:.1%})"
 
 

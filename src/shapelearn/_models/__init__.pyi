@@ -4,6 +4,7 @@ from .classifier import model_of as model_of
 from .classifier import settings_of as settings_of
 from .completion import Completion as Completion
 from .description import approximation as approximation
+from .description import described as described
 from .identification import Identifications as Identifications
 from .identification import Identifier as Identifier
 from .memory import Workload as Workload
@@ -24,4 +25,8 @@ from .sizes import refuse_constant_size as refuse_constant_size
 from .sizes import refuse_non_sizes as refuse_non_sizes
 from .sizes import relative_sizes as relative_sizes
 from .sizes import size_is_constant as size_is_constant
+from .standing import AT_CHANCE as AT_CHANCE
+from .standing import accuracy_sentences as accuracy_sentences
+from .standing import caveats as caveats
+from .standing import preparation_sentences as preparation_sentences
 from .svc import ProcrustesSVC as ProcrustesSVC

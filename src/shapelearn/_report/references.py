@@ -72,6 +72,7 @@ REFERENCES = {
     "systematic relationships. University of Kansas Science Bulletin 38, 1409–1438.",
     "Stone 1974": "Stone, M. (1974). Cross-validatory choice and assessment of statistical predictions. "
     "Journal of the Royal Statistical Society B 36, 111–147.",
+    "Vovk 2012": "Vovk, V. (2012). Conditional validity of inductive conformal predictors. arXiv:1209.2673.",
     "Williams and Seeger 2001": "Williams, C. K. I. and Seeger, M. (2001). Using the Nyström method to speed "
     "up kernel machines. Advances in Neural Information Processing Systems 13, 682–688.",
     "Wolpert 1992": "Wolpert, D. H. (1992). Stacked generalization. Neural Networks 5, 241–259.",

@@ -165,7 +165,7 @@ def _classifier(model: Any) -> Description:
             "rows": None,
             "outline": False,
             "provenance": {name: known.get(name) for name in provenance.split()}
-            | dict.fromkeys(["table", "part_names", "scales", "label_column"]),
+            | dict.fromkeys(["table", "part_names", "scales", "preparation", "label_column"]),
             "validation": None,
             "rank_names": None,
         },

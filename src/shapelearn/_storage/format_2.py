@@ -110,6 +110,7 @@ _PROVENANCE = record(
     scale=choice(*get_args(ScaleStatus)),
     scales=optional(reals(1, gaps=True)),
     y_axis=optional(choice("up", "down")),
+    preparation=optional(TEXTS),
     label_column=optional(TEXT),
     group_column=optional(TEXT),
     size_column=optional(TEXT),

@@ -1,4 +1,5 @@
 from .demo import demonstrate as demonstrate
+from .describing import overview as overview
 from .exporting import aligned as aligned
 from .exporting import distance_table as distance_table
 from .parts import in_parts as in_parts

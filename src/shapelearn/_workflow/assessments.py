@@ -5,21 +5,36 @@ from dataclasses import replace
 import numpy as np
 
 from shapelearn._core import Section
-from shapelearn._evaluation import CrossValidation, Evaluation
+from shapelearn._decisions import VERDICTS
+from shapelearn._evaluation import CrossValidation, Evaluation, beats_chance, specimen_verdicts
 from shapelearn._models import Model, Validation
 from shapelearn._workflow.part_section import part_section
+from shapelearn._workflow.stranger_risk import STRANGERS, stranger_risk
 from shapelearn._workflow.training_data import TrainingData
+from shapelearn._workflow.verdict_sections import group_accuracy, rank_accuracy, verdict_rates
 
 
-def assessments(model: Model, data: TrainingData, validated: CrossValidation) -> list[Section]:
+def assessments(
+    model: Model, data: TrainingData, validated: CrossValidation, *, extended: bool
+) -> list[Section]:
     """In the order in which they are shown. One that does not apply is None."""
+    names = model.reference.rank_names
+    verdicts = specimen_verdicts(validated, validated.outcomes, names)
     sections: list[Section | None] = [
+        verdict_rates(verdicts, validated, model.rule),
+        stranger_risk(model, validated) if extended else None,
+        group_accuracy(validated, model.reference.provenance.group_column),
+        None if names is None else rank_accuracy(verdicts, validated, names, model.rule),
         part_section(model, validated),
     ]
     return [section for section in sections if section is not None]
 
 
-def with_validation(model: Model, evaluation: Evaluation, warnings: list[str]) -> Model:
+def with_validation(
+    model: Model, evaluation: Evaluation, sections: list[Section], warnings: list[str]
+) -> Model:
+    """The model shares the study's list of warnings, and so gets those that are added later."""
+    strangers = next((section.summary for section in sections if section.key == STRANGERS), None)
     validation = Validation(
         balanced_accuracy=evaluation.balanced_accuracy,
         interval=evaluation.interval,
@@ -27,6 +42,8 @@ def with_validation(model: Model, evaluation: Evaluation, warnings: list[str]) -
         scheme=evaluation.scheme,
         n_specimens=int(evaluation.predictions["specimen"].nunique()),
         recall=evaluation.recall.reindex(model.reference.classes).to_numpy(np.float64),
-        warnings=[str(warning) for warning in warnings],
+        warnings=warnings,
+        strangers=None if strangers is None else np.array([strangers[name] for name in VERDICTS]),
     )
-    return replace(model, reference=replace(model.reference, validation=validation))
+    rule = replace(model.rule, beats_chance=beats_chance(evaluation))
+    return replace(model, rule=rule, reference=replace(model.reference, validation=validation))

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from shapelearn._core import InputError, PathLike, Specimens
+from shapelearn._core import InputError, PathLike, Specimens, warn
+from shapelearn._decisions import Priors
+from shapelearn._models import AT_CHANCE
 from shapelearn._storage import Classifier
 from shapelearn._workflow.matching import matched
 from shapelearn._workflow.predictors import Predictor, Request, predictor_for
@@ -22,6 +24,7 @@ def predict(
     group: str | None = None,
     size_column: str | None = None,
     report: PathLike | None = None,
+    priors: Priors = None,
 ) -> pd.DataFrame:
     """Identify specimens, after matching their landmarks to the model's and checking them for faults.
 
@@ -38,13 +41,16 @@ def predict(
         The column of measured sizes, if the model needs one and it has another name than in training.
     report : path, optional
         Where to write a page that shows each specimen against its likeliest classes.
+    priors : "equal", "proportional" or dict, optional
+        How common each class is among these specimens, in place of the model's own priors.
 
     Returns
     -------
     pandas.DataFrame
         With the columns id, label (the likeliest class; "" if it could not be classified), probability,
         typicality, verdict, plausible, nearest and landmarks_used (for groups: specimens), note, with
-        `label` also known_label and correct, and "p(CLASS)" for each class.
+        `label` also known_label and correct, and "p(CLASS)" for each class. A model with ranks adds
+        identified_as, the finest name that can be trusted, and its rank; both are "" if there is none.
 
     Examples
     --------
@@ -61,7 +67,10 @@ def predict(
     if not len(specimens):
         raise InputError(f"{specimens.source}: there are no specimens.")
     request = Request(label=label, group=group, size_column=size_column, report=report)
-    (table,) = predict_batches(predictor_for(model), [specimens], request)
+    predictor = predictor_for(model, priors)
+    (table,) = predict_batches(predictor, [specimens], request)
+    if predictor.failed_validation:
+        warn(AT_CHANCE)
     return table
 
 

@@ -1,6 +1,6 @@
 """The two kinds of saved classifier behind one interface, for the jobs that apply them to files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -13,6 +13,7 @@ from shapelearn._core import (
     InputError,
     PathLike,
     Specimens,
+    as_text,
     check_landmarks,
     counted,
     has_shape,
@@ -22,8 +23,17 @@ from shapelearn._core import (
     warn,
     written_whole,
 )
-from shapelearn._decisions import Decisions
-from shapelearn._models import Model, ProcrustesSVC, Provenance, ShapeClassifier, classifier_for, model_of
+from shapelearn._decisions import Decisions, Priors
+from shapelearn._models import (
+    Model,
+    ProcrustesSVC,
+    Provenance,
+    ShapeClassifier,
+    accuracy_sentences,
+    caveats,
+    classifier_for,
+    model_of,
+)
 from shapelearn._workflow import columns
 from shapelearn._workflow.judging import OWN, Judge
 from shapelearn._workflow.matching import ExpectedInput
@@ -51,6 +61,7 @@ class Verdicts:
     def __init__(self, model: Model) -> None:
         self.model, reference = model, model.reference
         self.classes = reference.classes
+        self.failed_validation = reference.validation is not None and not model.rule.beats_chance
         self.expected = ExpectedInput(
             reference.coordinates.shape[1:],
             model.preparation.kept,
@@ -64,6 +75,14 @@ class Verdicts:
     def metrics(self) -> list[tuple[Array, Array | None]]:
         """Each part's positions among the prepared landmarks, and its learnt metric."""
         return list(zip(self.model.parts, self.model.metrics, strict=True))
+
+    @property
+    def accuracy(self) -> list[str]:
+        return accuracy_sentences(self.model)
+
+    @property
+    def caveats(self) -> list[str]:
+        return caveats(self.model)
 
     def tables(self, batches: Iterable[Specimens], request: Request) -> Iterator[pd.DataFrame]:
         if request.report is None:
@@ -124,6 +143,9 @@ class Verdicts:
 class LabelsOnly:
     """A `ProcrustesSVC`."""
 
+    accuracy = caveats = ()
+    failed_validation = False
+
     def __init__(self, classifier: ProcrustesSVC) -> None:
         self.classifier, self.classes = classifier, classifier.classes_
         self.metrics = [(np.arange(classifier.specimens_.shape[1]), classifier.metric_)]
@@ -133,9 +155,7 @@ class LabelsOnly:
     def tables(self, batches: Iterable[Specimens], request: Request) -> Iterator[pd.DataFrame]:
         for name, value in vars(request).items():
             if name != "label" and value is not None:
-                raise InputError(
-                    f"{option(name)} needs the probabilities of a ShapeClassifier; this is a ProcrustesSVC."
-                )
+                raise _needs_probabilities(name)
         return (scored(self._table(batch), request.known_labels(batch)) for batch in batches)
 
     def prepared(self, specimens: Specimens) -> Array:
@@ -169,10 +189,23 @@ class LabelsOnly:
 Predictor: TypeAlias = Verdicts | LabelsOnly
 
 
-def predictor_for(classifier: Any) -> Predictor:
+def predictor_for(classifier: Any, priors: Priors = None) -> Predictor:
+    """With those priors, if any, in place of the model's own."""
     if isinstance(classifier, ProcrustesSVC):
+        if priors is not None:
+            raise _needs_probabilities("priors")
         check_is_fitted(classifier)
         return LabelsOnly(classifier)
     if not isinstance(classifier, ShapeClassifier):
         raise InputError(f"Expected a fitted ShapeClassifier or ProcrustesSVC, not {classifier!r:.80}.")
-    return Verdicts(model_of(classifier))
+    model = model_of(classifier)
+    if isinstance(priors, Mapping):  # The command line spells every class as text.
+        classes = {as_text(name): name for name in model.reference.classes.tolist()}
+        priors = {classes.get(as_text(name), name): share for name, share in priors.items()}
+    return Verdicts(model if priors is None else model.with_priors(priors))
+
+
+def _needs_probabilities(argument: str) -> InputError:
+    return InputError(
+        f"{option(argument)} needs the probabilities of a ShapeClassifier; this is a ProcrustesSVC."
+    )

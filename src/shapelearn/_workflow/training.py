@@ -163,7 +163,10 @@ def train(
             validated = cross_validate(
                 candidate, experiment, compare and ("size" if data.has_size else True), permutations
             )
-            sections = [*assessments(model, data, validated), what_was_read(specimens)]
+            sections = [
+                *assessments(model, data, validated, extended=bool(analyses)),
+                what_was_read(specimens),
+            ]
             prepared = prepared_parts(model, data)
             notes = variation(model, prepared)
 
@@ -172,7 +175,7 @@ def train(
         0, "id", [data.specimens.ids[row] for row in evaluation.predictions["specimen"]]
     )
     sources = Sources(data, prepared, sections, notes, bool(analyses))
-    classifier = classifier_for(with_validation(model, evaluation, warnings))
+    classifier = classifier_for(with_validation(model, evaluation, sections, warnings))
     return Study(classifier, evaluation, data.specimens, selection, notes.sentences, warnings, sources)
 
 

@@ -119,6 +119,7 @@ def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wirefr
         scale=scale_status(used),
         scales=used.scales,
         y_axis=used.y_axis,
+        preparation=prepared.sentences,
         label_column=roles.label,
         group_column=roles.group or roles.individual,
         size_column=roles.size_column,

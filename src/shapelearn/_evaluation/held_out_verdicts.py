@@ -1,0 +1,116 @@
+"""The verdicts that the folds' models gave to specimens, groups and classes that they had not seen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from shapelearn._core import Array
+from shapelearn._decisions import NO_RANK, Decisions, decide_groups, likeliest_names
+from shapelearn._evaluation.candidates import Details
+from shapelearn._evaluation.cross_validation import CrossValidation
+from shapelearn._evaluation.design import Design
+from shapelearn._evaluation.experiment import Outcome
+from shapelearn._evaluation.plan import Fold
+from shapelearn._evaluation.wording import beats_chance
+from shapelearn._statistics import spread_over_classes
+
+FEWEST_TO_LEAVE_OUT = 3  # Classes that can be validated: a model needs two.
+# The experiment takes no more fits than the cross-validation, and none that is slow.
+_FITS_PER_REPEAT, _MOST_FITS = 5, 10
+MOST_KNOWN, _MOST_STRANGERS = 2000, 1000  # Specimens in one fit.
+
+
+@dataclass(frozen=True, eq=False)
+class _Split(Fold):
+    """Trains on all the allowed rows. A group may span classes, and a stranger's group is no leak."""
+
+    def train(self, design: Design) -> Array:
+        return np.asarray(self.allowed)
+
+
+def specimen_verdicts(
+    validated: CrossValidation, outcomes: Sequence[Outcome], names: pd.DataFrame | None
+) -> pd.DataFrame:
+    """A row per prediction, as `_table` describes it. `names` are the reference's `rank_names`."""
+    return pd.concat(
+        [
+            _table(validated, rows, details.found.decisions, details, names)
+            for rows, details in _judged(outcomes)
+        ],
+        ignore_index=True,
+    )
+
+
+def group_verdicts(validated: CrossValidation) -> pd.DataFrame:
+    """A row per held-out group that lies within one class, and repeat."""
+    design, tables = validated.experiment.design, []
+    pure = pd.Series(design.codes).groupby(design.units).transform("nunique").to_numpy() == 1
+    for rows, details in _judged(validated.outcomes):
+        _, firsts, groups = np.unique(design.units[rows], return_index=True, return_inverse=True)
+        decisions, _ = decide_groups(details.found.decisions, groups, details.rule)
+        tables.append(_table(validated, rows[firsts], decisions, details, None)[pure[rows[firsts]]])
+    return pd.concat(tables, ignore_index=True)
+
+
+def left_out_classes(validated: CrossValidation, priors: Array) -> list[Outcome]:
+    """What models fitted without some classes say of those. Each class is left out once."""
+    experiment, design, plan = validated.experiment, validated.experiment.design, validated.experiment.plan
+    n_fits = min(len(design.classes), _FITS_PER_REPEAT * plan.repeats, _MOST_FITS)
+    # The classes that can be validated are dealt first, so that every fit keeps at least two.
+    order = np.lexsort((np.random.default_rng(plan.seed).random(len(design.classes)), ~plan.scored))
+
+    def some(rows: Array, most: int) -> Array:
+        return np.asarray(rows[spread_over_classes(design.codes[rows], most, plan.seed)])
+
+    tasks = []
+    for number in range(n_fits):
+        absent = np.isin(design.codes[design.labelled], order[number::n_fits])
+        known, strangers = (
+            some(design.labelled[~absent], MOST_KNOWN),
+            some(design.labelled[absent], _MOST_STRANGERS),
+        )
+        candidate = validated.candidate.varied(priors=np.delete(priors, order[number::n_fits]))
+        tasks.append((candidate, _Split(0, number, strangers, known)))
+    return experiment.workers.map(experiment.held_out, tasks, "Leaving classes out")
+
+
+def _judged(outcomes: Sequence[Outcome]) -> Iterator[tuple[Array, Details]]:
+    return ((outcome.rows, outcome.details) for outcome in outcomes if outcome.details is not None)
+
+
+def _table(
+    validated: CrossValidation,
+    rows: Array,
+    decisions: Decisions,
+    details: Details,
+    names: pd.DataFrame | None,
+) -> pd.DataFrame:
+    """The `specimen`'s row, its true `label`, the `predicted` one, whether that is `correct`, the `verdict`,
+    and whether the true label is `plausible`.
+
+    With names also the `rank` at which it was named and whether it was `named_correctly`; and under each
+    rank's number, whether its likeliest name there is correct.
+    """
+    design = validated.experiment.design
+    if not beats_chance(validated.evaluation):
+        decisions = decisions.withheld()
+    labels = design.classes[design.codes[rows]]
+    predicted = details.classes[decisions.probabilities.argmax(axis=1)]
+    table = pd.DataFrame(
+        {
+            "specimen": rows,
+            "label": labels,
+            "predicted": predicted,
+            "correct": (predicted == labels) & decisions.judged,
+            "verdict": decisions.verdicts,
+            "plausible": (decisions.plausible & (details.classes == labels[:, None])).any(axis=1),
+        }
+    )
+    if names is None:
+        return table
+    likeliest = likeliest_names(decisions, names.loc[details.classes])
+    correct = (likeliest == names.loc[labels].to_numpy(object).T) & decisions.judged
+    named_correctly = correct[decisions.ranks, np.arange(len(rows))] & (decisions.ranks != NO_RANK)
+    return table.assign(rank=decisions.ranks, named_correctly=named_correctly).join(pd.DataFrame(correct.T))

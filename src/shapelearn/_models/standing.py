@@ -1,0 +1,41 @@
+"""What a model rests on and how good it is, in the sentences that go with its identifications."""
+
+from shapelearn._core import counted, listed
+from shapelearn._decisions import shares_in_words
+from shapelearn._models.model import Model
+
+AT_CHANCE = "The model is not shown to beat chance, so it identifies nothing: do not rely on its labels."
+
+
+def accuracy_sentences(model: Model) -> list[str]:
+    """Its held-out accuracy, and its risk with strangers."""
+    validation = model.reference.validation
+    if validation is None:
+        return ["The model carries no measure of its accuracy; `train` gives it one."]
+    low, high = validation.interval
+    sentences = [
+        f"The model's balanced accuracy was {validation.balanced_accuracy:.1%} (95% interval {low:.1%} to "
+        f"{high:.1%}) on {counted(validation.n_specimens, 'held-out specimen')}; "
+        f"chance is {validation.chance:.1%}."
+    ]
+    if validation.strangers is None:
+        return [*sentences, "What it does with a class that it lacks was not measured."]
+    return [
+        *sentences,
+        f"Classes that were left out of it came out as {shares_in_words(validation.strangers)}.",
+    ]
+
+
+def caveats(model: Model) -> list[str]:
+    """What should temper its verdicts."""
+    validation = model.reference.validation
+    earlier = [] if validation is None else [f"In training: {warning}" for warning in validation.warnings]
+    return earlier if model.rule.beats_chance else [AT_CHANCE, *earlier]
+
+
+def preparation_sentences(model: Model) -> list[str]:
+    """As `train` put it; for a model fitted without it, the steps themselves."""
+    if (sentences := model.reference.provenance.preparation) is not None:
+        return sentences
+    steps = [type(step).__name__ for step in model.settings.preparation or []]
+    return [f"Specimens were prepared by {listed(steps)}."] if steps else []
