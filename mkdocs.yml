@@ -57,5 +57,6 @@ nav:
       - model-file.md
       - limits.md
       - benchmarks.md
+      - benchmarks/reading.md
       - api.md
       - architecture.md

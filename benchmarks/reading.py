@@ -1,6 +1,7 @@
 """The readers on large files.
 
 python benchmarks/reading.py          # a TPS file of 100,000 specimens, against ktch
+python benchmarks/reading.py csv      # a wide CSV in chunks, and a table of results, against pandas
 python benchmarks/reading.py memory   # time and peak memory of read_chunks as files grow (not on Windows)
 """
 
@@ -11,8 +12,9 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from shapelearn._io import read, read_chunks
+from shapelearn._io import read, read_chunks, write_parts
 
 LANDMARKS = 15
 SCALE = 0.0042
@@ -66,6 +68,31 @@ def against_ktch(folder, count=100_000, repeats=3):
     print(f"\nThe coordinates agree. shapelearn is {wall:.1f} times as fast ({cpu:.1f} by CPU time).")
 
 
+def against_pandas(folder, count=200_000, repeats=3):
+    path, output = folder / "wings.csv", folder / "found.csv"
+    write_csv(path, count)
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.dirichlet(np.ones(7), count)).round(8)
+    table.insert(0, "id", [f"wing_{number}" for number in range(count)])
+    for name in ("label", "verdict", "plausible", "nearest"):
+        table[name] = rng.choice(["Apis", "Bombus", "Osmia; Apis"], count)
+    jobs = {
+        f"Reading {count:,} specimens × {LANDMARKS} landmarks in chunks": (
+            lambda: sum(map(len, read_chunks(path))),
+            lambda: sum(map(len, pd.read_csv(path, chunksize=10_000))),
+        ),
+        f"Writing {count:,} rows of 5 texts and 7 numbers": (
+            lambda: write_parts([table], output),
+            lambda: table.to_csv(output, index=False),
+        ),
+    }
+    print(f"| CPU seconds, best of {repeats} | shapelearn | pandas {pd.__version__} | Ratio |")
+    print("| --- | ---: | ---: | ---: |")
+    for name, pair in jobs.items():
+        ours, theirs = np.min([[timed(job)[2] for job in pair] for _ in range(repeats)], axis=0)
+        print(f"| {name} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |")
+
+
 def streamed(path):
     """The specimens read, the CPU seconds and the process's peak memory in MiB."""
     import resource
@@ -89,4 +116,4 @@ def memory(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        (memory if sys.argv[1:] == ["memory"] else against_ktch)(Path(scratch))
+        {"": against_ktch, "csv": against_pandas, "memory": memory}["".join(sys.argv[1:])](Path(scratch))

@@ -79,6 +79,7 @@ def test_numbers_too_large_or_too_small(run, model):
     run("predict", model, path, "-o", "new.csv")
     table = pd.read_csv("new.csv", index_col="id")
     assert table.index[table["label"].isna()].tolist() == ["gorilla_004"]
+    assert "too large" in table["note"]["gorilla_004"]
 
 
 def test_escape_codes_are_shown_as_text(run):

@@ -150,3 +150,22 @@ def test_a_table_in_parts(tmp_path, capsys):
     write_parts(iter(parts), None, decimals=2)
     write_parts(iter(parts), tmp_path / "out.csv", decimals=2)
     assert capsys.readouterr().out == (tmp_path / "out.csv").read_text() == "id,p\n'=a,0.33\nb,0.33\n"
+
+
+def test_csv_is_what_pandas_would_write():
+    frame = pd.DataFrame(
+        {
+            "a,b": ['say "x"', "one, two", "two\nlines"],
+            "text": pd.array(["é", None, " b"], dtype="string"),
+            "float": [1e-8, -np.inf, np.nan],
+            "single": np.array([0.1, 2, 3], dtype=np.float32),
+            "whole": [1, -2, 3],
+            "gaps": pd.array([1, None, 3], dtype="Int64"),
+            "truth": [True, False, True],
+            "class": pd.Categorical(["x", None, "y"]),
+            7: [1.5, "b", None],
+        }
+    )
+    assert table_to_csv(frame) == frame.to_csv(index=False, lineterminator="\n").replace("e-08", "e-8")
+    for part in (frame[:0], frame[["class"]]):
+        assert table_to_csv(part) == part.to_csv(index=False, lineterminator="\n")

@@ -1,7 +1,7 @@
 """Columns that say how sure each point is: a visibility flag, or a detector's confidence."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -48,11 +48,7 @@ def with_confidence_applied(batch: Batch, options: Options) -> Batch:
     return replace(batch, specimens=specimens, confidence=None, doubts=doubts)
 
 
-def warn_of_doubts(batches: Iterable[Batch], options: Options) -> None:
-    doubts: Counter[str] = Counter()
-    for batch in batches:
-        doubts += batch.doubts
-    source = batch.specimens.source
+def warn_of_doubts(doubts: Counter[str], source: str, options: Options) -> None:
     if options.min_confidence is not None and not doubts["rated"]:
         warn(f"{source}: gives no confidence for its points, so {option('min_confidence')} changes nothing.")
     if doubts["unseen"]:

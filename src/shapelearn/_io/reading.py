@@ -2,6 +2,7 @@
 
 import pickle
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import IO, Any
@@ -42,7 +43,7 @@ def read_chunks(source: Sources, *, chunk_size: int = 10_000, **options: Any) ->
     settings = Options(**options)
     with reading_files(), tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as file:
         held: list[Specimens] = []
-        for part in _finished(_Spool(_parsed(source, settings), file), settings):
+        for part in _finished(_Spool.of(_parsed(source, settings), file), settings):
             held.append(part)
             if sum(map(len, held)) >= chunk_size:
                 whole = concatenate(held)
@@ -61,30 +62,50 @@ def _parsed(source: Sources, options: Options) -> Iterable[Batch]:
 class _Spool:
     """Batches kept in a private temporary file, to be gone through any number of times."""
 
-    def __init__(self, batches: Iterable[Batch], file: IO[bytes]) -> None:
-        self.file = file
-        self.offsets = []
+    def __init__(self, file: IO[bytes], offsets: list[int], *, with_coordinates: bool) -> None:
+        self.file, self.offsets, self.with_coordinates = file, offsets, with_coordinates
+
+    @classmethod
+    def of(cls, batches: Iterable[Batch], file: IO[bytes]) -> "_Spool":
+        offsets = []
         for batch in batches:
-            self.offsets.append(file.tell())
-            pickle.dump(batch, file, pickle.HIGHEST_PROTOCOL)
+            offsets.append(file.tell())
+            X = batch.specimens.coordinates
+            for each in (replace(batch, specimens=replace(batch.specimens, coordinates=X[:, :0])), X):
+                pickle.dump(each, file, pickle.HIGHEST_PROTOCOL)
+        return cls(file, offsets, with_coordinates=True)
 
     def __iter__(self) -> Iterator[Batch]:
         for offset in self.offsets:
             self.file.seek(offset)
-            yield pickle.load(self.file)
+            batch = pickle.load(self.file)
+            if self.with_coordinates:
+                batch.specimens = replace(batch.specimens, coordinates=pickle.load(self.file))
+            yield batch
 
 
 def _finished(batches: Iterable[Batch], options: Options) -> Iterator[Specimens]:
     """Make each decision in a pass over all the batches, and then yield them as decided."""
-    columns = list(dict.fromkeys(name for batch in batches for name in batch.specimens.table.columns))
-    has_curves = any(batch.specimens.curves is not None for batch in batches)
-    join = None if options.sheet is None else plan_join(options.sheet, batches, columns, options)
-    naming = choose_naming(batches, options.id_column is not None, join.key if join else None)
+    # Most passes need no coordinates, and are far quicker without.
+    described = (
+        _Spool(batches.file, batches.offsets, with_coordinates=False)
+        if isinstance(batches, _Spool)
+        else batches
+    )
+    names: dict[str, None] = {}
+    has_curves, doubts = False, Counter[str]()
+    for batch in described:
+        names |= dict.fromkeys(batch.specimens.table.columns)
+        has_curves |= batch.specimens.curves is not None
+        doubts += batch.doubts
+    columns = list(names)
+    join = None if options.sheet is None else plan_join(options.sheet, described, columns, options)
+    naming = choose_naming(described, options.id_column is not None, join.key if join else None)
     steps: list[Callable[[Specimens], Specimens]] = []
 
-    def labelled() -> Iterator[Specimens]:
+    def labelled(source: Iterable[Batch] = described) -> Iterator[Specimens]:
         before = 0
-        for batch in batches:
+        for batch in source:
             part = batch.specimens
             if list(part.table.columns) != columns:
                 part = replace(part, table=text_table({name: cells_of(part.table, name) for name in columns}))
@@ -100,14 +121,13 @@ def _finished(batches: Iterable[Batch], options: Options) -> Iterator[Specimens]
     scaled = _check_selected(batches, labelled(), masks, options)
     if options.outline:
         report_untraced(part[keep] for part, keep in zip(labelled(), masks, strict=True))
-    warn_of_doubts(batches, options)
+    warn_of_doubts(doubts, batch.specimens.source, options)
     # Views have settled their own codes, and have been scaled since.
-    has_views = next(iter(batches)).has_views
-    code = None if has_views else options.code
-    if code is None and not has_views and means_missing_by_minus_one(batches):
+    code = None if batch.has_views else options.code
+    if code is None and not batch.has_views and means_missing_by_minus_one(batches):
         code = -1
 
-    for part, keep in zip(labelled(), masks, strict=True):
+    for part, keep in zip(labelled(batches), masks, strict=True):
         part = with_missing(part, code)
         if has_curves and part.curves is None:
             part = replace(part, curves=[[] for _ in part.ids])
@@ -134,12 +154,12 @@ def _check_selected(
                 raise InputError(
                     f"{fault} Mend it, or leave it out with {quoted_option('exclude', part.ids[row])}.{more}"
                 )
-        has_points = has_points or not np.isnan(part.coordinates).any(axis=2).all()
+        has_points = has_points or not np.isnan(batch.specimens.coordinates).any(axis=2).all()
         lacking = np.flatnonzero(keep if part.scales is None else keep & np.isnan(part.scales))
         unscaled += len(lacking)
         examples += [part.ids[row] for row in lacking[: 3 - len(examples)]]
 
-    _, landmarks, dimensions = part.coordinates.shape
+    _, landmarks, dimensions = batch.specimens.shape
     if options.dimensions not in (None, dimensions):
         raise InputError(
             f"{part.source}: is {dimensions}D, but {option('dimensions', options.dimensions)} was given."

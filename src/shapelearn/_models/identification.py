@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapelearn._core import (
+    LARGEST_COORDINATE,
     MIN_LANDMARKS,
     Array,
     InputError,
@@ -137,6 +138,9 @@ def _obstacles(X: Array, kept: Array, present: Array, measured: Array | None) ->
     counts = np.isfinite(used).all(axis=2).sum(axis=1)
     for row in np.flatnonzero(counts < MIN_LANDMARKS):
         notes[row] = f"not classified: it has {counted(counts[row], 'landmark')}, and needs {MIN_LANDMARKS}"
+    faulty = np.flatnonzero(notes != "")
+    huge = (np.abs(used[faulty]) >= LARGEST_COORDINATE).any(axis=(1, 2))
+    notes[faulty[huge]] = "not classified: its coordinates are too large to compute with"
     notes[np.isinf(X).any(axis=(1, 2))] = "not classified: it has infinite coordinates"
     return notes
 

@@ -56,7 +56,11 @@ class Naming:
         table = (
             specimens.table.assign(**{OWN_ID_COLUMN: specimens.ids}) if self.displaces else specimens.table
         )
-        return replace(specimens, ids=names, table=table)
+        return (
+            specimens
+            if names is specimens.ids and not self.displaces
+            else replace(specimens, ids=names, table=table)
+        )
 
 
 def choose_naming(batches: Iterable[Batch], chosen: bool, joined_by: Key | None) -> Naming:

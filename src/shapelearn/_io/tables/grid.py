@@ -41,8 +41,10 @@ class Grid:
         return chain(self.head[start:], self.rest)
 
     def texts(self, cells: Iterable[str]) -> list[str]:
-        stripped = map(str.strip, cells)
-        return list(stripped if self.delimiter is None else map(unguarded, stripped))
+        stripped = list(map(str.strip, cells))
+        if self.delimiter is None or "'" not in "".join(stripped):
+            return stripped
+        return list(map(unguarded, stripped))
 
 
 def grid_of(origin: Origin, rows: Iterable[Row], title: str = "") -> Grid:

@@ -25,7 +25,8 @@ BLOCK_CELLS = 500_000
 # In multiples of most landmarks' distance from the middle. A tail tip among head landmarks is about 5.
 _FAR_OUTSIDE = 10
 _LABEL = re.compile("label|class|group|species|taxon|genus|sex|population|pop")
-_SUMMARIES = frozenset({"sum", "mean", "average"})
+_NO_SPECIMEN = re.compile(rf"\n *(#|({'|'.join(sorted(TOTALS))})\s*\n)")
+_SUMMARY = re.compile(r"\n(sum|mean|average)(?=\n)", re.IGNORECASE)
 
 
 def read_wide(
@@ -43,7 +44,7 @@ def read_wide(
         if number == 0 and columns.names:
             _warn_of_odd_pairs(grid, header, columns, coordinates, set(texts) - set(rating))
         ids = None if id_position is None else cells[id_position]
-        if summaries := [name for name in ids or [] if name.lower() in _SUMMARIES]:
+        if summaries := _SUMMARY.findall("\n".join(["", *(ids or []), ""])):
             warn(
                 f"{grid.path}: the row {listed(summaries)} was read as a specimen; "
                 f"{option('exclude')} leaves it out."
@@ -133,28 +134,34 @@ def _blocks(
 def _quickly(grid: Grid, lines: list[str], width: int, positions: Array, texts: list[int]) -> _Block | None:
     """The same block through pandas, several times as fast; None unless every row is regular."""
     delimiter, text = grid.delimiter or "", "\n".join(lines)
-    quoted = "".join(text.split('"')[1::2])
-    leading = {line.partition(delimiter)[0].strip('" ').lower() for line in lines}
+    quoted = "".join(text.split('"')[1::2]) if '"' in text else ""
+    # pandas refuses a row that is longer than the first, so with the right total none is shorter.
     if (
         delimiter == " "
-        or {line.count(delimiter) for line in lines} != {width - 1}
+        or not lines
+        or lines[0].count(delimiter) != width - 1
+        or text.count(delimiter) != len(lines) * (width - 1)
         or any(mark in quoted for mark in (delimiter, "\n"))
-        or any(cell in TOTALS or cell.startswith("#") for cell in leading)
     ):
         return None
     numeric = positions.ravel().tolist()
     table = plain_table(
         text.encode(errors="replace"),
         sep=delimiter,
-        dtype=dict.fromkeys(range(width), object) | dict.fromkeys(numeric, float),
+        # Stating each column's type would cost half as much again as parsing it.
+        converters=dict.fromkeys(set(range(width)) - set(numeric), str),
         keep_default_na=False,
         na_values={position: ["", "NA", "NaN", "nan"] for position in numeric},
         skipinitialspace=True,
     )
     if table is None or table.shape != (len(lines), width) or set(texts) & set(numeric):
         return None
-    values = np.ascontiguousarray(table[numeric].to_numpy())
-    if np.isinf(values).any() or np.isnan(values).all(axis=1).any():
+    if 0 not in numeric and _NO_SPECIMEN.search("\n".join(["", *table[0].tolist(), ""]).lower()):
+        return None
+    if any(dtype.kind not in "fi" for dtype in table.dtypes.iloc[numeric]):
+        return None
+    values = np.ascontiguousarray(table.take(numeric, axis=1).to_numpy(float))
+    if not np.isfinite(values).all() and (np.isinf(values).any() or np.isnan(values).all(axis=1).any()):
         return None
     columns = {position: grid.texts(table[position].tolist()) for position in texts}
     return columns, values.reshape(-1, *positions.shape)
