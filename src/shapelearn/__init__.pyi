@@ -23,6 +23,7 @@ from ._models.nearest_mean import ProcrustesNearestMean as ProcrustesNearestMean
 from ._models.svc import ProcrustesSVC as ProcrustesSVC
 from ._storage.model_file import load_model as load_model
 from ._storage.model_file import save_model as save_model
+from ._workflow.assemblages import composition as composition
 from ._workflow.predicting import predict as predict
 from ._workflow.sources import read as read
 from ._workflow.study import Study as Study

@@ -79,6 +79,20 @@ def test_views_that_go_missing_with_the_class_do_not_pass_for_shape():
     assert result.balanced_accuracy < 0.62
 
 
+def test_train_says_what_each_part_adds(tmp_path):
+    specimens = two_pieces()
+    specimens.coordinates[:3, 6:] = np.nan
+    specimens.coordinates[5, 2] = np.nan
+    study = sl.train(specimens, "kind", parts=PARTS, size=True, reflect=True, **QUICK)
+    study.save(tmp_path)
+    table = pd.read_csv(tmp_path / "tables" / "parts.csv")
+    assert table[["part", "specimens"]].to_numpy().tolist() == [["landmarks 1-6", 48], ["landmarks 7-11", 45]]
+    assert table["alone"].between(0.3, 0.7).all()
+    assert (table["low"] > 0).all()
+    assert "1 missing landmark in 1 specimen" in str(study)
+    assert "What each part adds" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
 def test_views_are_known_by_size_and_name_whatever_their_order(tmp_path):
     skull, jaw = views(two_pieces(0), tmp_path)
     model = sl.train(sl.read(skull, views=[jaw]), "kind", **QUICK).model

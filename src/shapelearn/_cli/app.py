@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from shapelearn._cli import check, convert, demo, describe, predict, train
+from shapelearn._cli import check, composition, convert, demo, describe, predict, train
 from shapelearn._cli.command import Command
 from shapelearn._cli.console import show_warning, tell
 from shapelearn._cli.streams import guarded_streams
@@ -33,6 +33,7 @@ app = typer.Typer(
 for _command in (
     train.train,
     predict.predict,
+    composition.composition,
     describe.describe,
     check.check,
     convert.convert,

@@ -78,6 +78,9 @@ def train(
     individual: Annotated[
         str | None, Option(metavar="COLUMN", help="Repeated digitisations, whose differences are noise.")
     ] = None,
+    batch: Annotated[
+        str | None, Option(metavar="COLUMN", help="Observers or devices: also score each as if it were new.")
+    ] = None,
     rank: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="A higher rank to name, such as genus. Repeatable.")
     ] = None,
@@ -136,6 +139,7 @@ def train(
         "group": group,
         "individual": individual,
         "ranks": rank,
+        "batch": batch,
         "size": size,
         "size_column": size_column,
         "method": method,

@@ -1,12 +1,14 @@
 from .priors import Priors as Priors
 from .priors import by_name as by_name
 from .priors import checked_priors as checked_priors
+from .probabilities import posterior as posterior
 from .ranks import NO_RANK as NO_RANK
 from .ranks import taxon_codes as taxon_codes
 from .record import HeldOut as HeldOut
 from .record import held_out_record as held_out_record
 from .rule import Rule as Rule
 from .rule import fit_rule as fit_rule
+from .shares import estimate_shares as estimate_shares
 from .strangers import N_SIGNS as N_SIGNS
 from .strangers import Typicality as Typicality
 from .tables import likeliest_names as likeliest_names
@@ -15,6 +17,7 @@ from .tables import verdict_table as verdict_table
 from .tables import with_names as with_names
 from .tables import with_probabilities as with_probabilities
 from .verdicts import IDENTIFIED as IDENTIFIED
+from .verdicts import UNKNOWN as UNKNOWN
 from .verdicts import VERDICTS as VERDICTS
 from .verdicts import Decisions as Decisions
 from .verdicts import decide as decide

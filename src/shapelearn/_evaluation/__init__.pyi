@@ -1,3 +1,4 @@
+from .batches import batches_left_out as batches_left_out
 from .candidates import Native as Native
 from .contributions import part_contributions as part_contributions
 from .cross_validation import CrossValidation as CrossValidation

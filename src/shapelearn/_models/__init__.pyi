@@ -1,3 +1,5 @@
+from .bridging import Bridge as Bridge
+from .bridging import fit_bridge as fit_bridge
 from .classifier import ShapeClassifier as ShapeClassifier
 from .classifier import classifier_for as classifier_for
 from .classifier import model_of as model_of
@@ -13,6 +15,7 @@ from .memory import refuse_too_large as refuse_too_large
 from .model import Model as Model
 from .model import fit_model as fit_model
 from .model import fixed_seed as fixed_seed
+from .offsets import shared_offset as shared_offset
 from .part_evidence import part_scores as part_scores
 from .reference import Provenance as Provenance
 from .reference import ReferenceSet as ReferenceSet

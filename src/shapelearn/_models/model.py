@@ -1,5 +1,6 @@
 """A fitted model: preparation, scorer, held-out record and reference."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
@@ -44,6 +45,7 @@ class Model:
     reference: ReferenceSet
     prepared_reference: Array | None = None  # See `prepared`.
     completion: Completion | None = None  # Without one, every damaged specimen needs a refit.
+    redigitised: Array | None = None  # The reference with a bridge's noise, for inner folds to hold out.
 
     @cached_property
     def prepared(self) -> Array:
@@ -173,16 +175,34 @@ def refit(model: Model, present: Array) -> Refit:
             approximate=False,
             seed=model.seed,
         ),
-        n_held_out=_HELD_OUT_IN_REFIT,
+        n_held_out=_HELD_OUT if present.all() else _HELD_OUT_IN_REFIT,
         distances=settings.verdicts,
-        prepared_on=preparation.refitting(
-            reference.coordinates[rows], reference.labels[rows], training.sizes, present
-        ),
+        prepared_on=_inner_preparation(model, rows, present, parts),
     )
     record = held_out_record(rows[held], evidence, reference.codes, reference.groups)
     rule = fit_rule(record, model.rule.priors, model.rule.taxa)
     rule = replace(rule, beats_chance=rule.beats_chance and model.rule.beats_chance)
     return Refit(scorer, record, rule, prepared, parts)
+
+
+def _inner_preparation(
+    model: Model, rows: Array, present: Array, parts: list[Array]
+) -> Callable[[Array], Array] | None:
+    """`prepared_on` for a refit to those rows of the reference."""
+    reference, preparation, noisy = model.reference, model.preparation, model.redigitised
+    X, labels = reference.coordinates[rows], reference.labels[rows]
+    sizes = None if reference.sizes is None else reference.sizes[rows]
+    if noisy is None:
+        return preparation.refitting(X, labels, sizes, present)
+
+    def prepared_on(train: Array) -> Array:
+        mixed = noisy[rows]
+        mixed[train] = X[train]
+        supervised = preparation.refitting(mixed, labels, sizes, present)
+        prepared = supervised(train) if supervised else preparation.as_if_damaged(mixed, sizes, present)
+        return without_broken_parts(prepared, parts)
+
+    return prepared_on
 
 
 def parts_among(parts: list[Array], present: Array) -> list[Array]:

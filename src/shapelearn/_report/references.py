@@ -76,6 +76,9 @@ REFERENCES = {
     "Williams and Seeger 2001": "Williams, C. K. I. and Seeger, M. (2001). Using the Nyström method to speed "
     "up kernel machines. Advances in Neural Information Processing Systems 13, 682–688.",
     "Wolpert 1992": "Wolpert, D. H. (1992). Stacked generalization. Neural Networks 5, 241–259.",
+    "Rubin 1981": "Rubin, D. B. (1981). The Bayesian bootstrap. Annals of Statistics 9, 130–134.",
+    "Saerens et al. 2002": "Saerens, M., Latinne, P. and Decaestecker, C. (2002). Adjusting the outputs of a "
+    "classifier to new a priori probabilities: a simple procedure. Neural Computation 14, 21–41.",
 }
 
 

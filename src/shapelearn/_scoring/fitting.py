@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shapelearn._core import Array, InputError, allowed_threads, threaded_map
+from shapelearn._core import Array, InputError, allowed_threads, threaded_map, warn
 from shapelearn._scoring.averaging import fit_product, fit_weighting
 from shapelearn._scoring.blocks import Design, Training
 from shapelearn._scoring.ensembles import Ensemble, FittedEnsemble, Subset, ensembles_for, having
@@ -50,6 +50,9 @@ def fit_scorer(
     Inner folds are used until `n_held_out` rows are reached. Where the preparation learns from labels,
     `prepared_on(rows)` gives all specimens as prepared by a fit to those rows alone.
     """
+    if groups is not None and np.ptp(groups) == 0:  # As when one of two observers is held out.
+        warn("A fit had specimens of one group only, so its probabilities were calibrated within that group.")
+        groups = training.individuals
     splits = _inner_splits(training.codes, groups, design.seed, n_held_out)
     folds = [
         Fold(

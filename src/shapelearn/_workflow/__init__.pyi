@@ -1,3 +1,4 @@
+from .assemblages import assemblage as assemblage
 from .demo import demonstrate as demonstrate
 from .describing import overview as overview
 from .exporting import aligned as aligned
@@ -5,8 +6,10 @@ from .exporting import distance_table as distance_table
 from .parts import in_parts as in_parts
 from .predicting import batch_size as batch_size
 from .predicting import predict_batches as predict_batches
+from .predictors import Predictor as Predictor
 from .predictors import Request as Request
 from .predictors import predictor_for as predictor_for
+from .predictors import verdicts_for as verdicts_for
 from .protocol import Protocol as Protocol
 from .protocol import with_curve_points as with_curve_points
 from .sources import read_batches as read_batches

@@ -8,6 +8,7 @@ from shapelearn._core import Section
 from shapelearn._decisions import VERDICTS
 from shapelearn._evaluation import CrossValidation, Evaluation, beats_chance, specimen_verdicts
 from shapelearn._models import Model, Validation
+from shapelearn._workflow.batch_section import batch_section
 from shapelearn._workflow.part_section import part_section
 from shapelearn._workflow.stranger_risk import STRANGERS, stranger_risk
 from shapelearn._workflow.training_data import TrainingData
@@ -26,6 +27,7 @@ def assessments(
         group_accuracy(validated, model.reference.provenance.group_column),
         None if names is None else rank_accuracy(verdicts, validated, names, model.rule),
         part_section(model, validated),
+        batch_section(validated, data.roles.batch, data.batches),
     ]
     return [section for section in sections if section is not None]
 

@@ -8,6 +8,7 @@ from shapelearn._models import Identifications, Identifier, Model, relative_size
 from shapelearn._workflow.findings import Findings
 from shapelearn._workflow.prediction_tables import with_remark
 from shapelearn._workflow.scales import check_new_scale, check_units
+from shapelearn._workflow.shifts import is_shifted, shift_warning
 from shapelearn.preparation import Reference, check
 from shapelearn.preparation._internal import usable_outlines, why_untraced
 
@@ -35,7 +36,7 @@ class Judge:
         self.checker = Reference(reference.coordinates, reference.labels)
         self.findings = Findings(model.preparation.kept, reflect=model.preparation.reflects)
         self.findings.handled.add("scale")  # Where it matters, it is refused.
-        self.source, self.total = "", 0
+        self.source, self.total, self.shifted = "", 0, False
         self.counts = dict.fromkeys([OWN, _FAILED], 0)
         self.examples: dict[str, list[str]] = {OWN: [], _FAILED: []}
 
@@ -44,6 +45,8 @@ class Judge:
         self._check_sizes(batch, sizes)
         with named(batch.ids, batch.source):
             found = self.identifier(batch.coordinates, sizes, nearest=_NEAREST)
+        if self.total == 0:
+            self.shifted = is_shifted(self.model, batch.coordinates, sizes, found)
         self.findings.add(check(batch, reference=self.checker))
         if batch.outline:
             rows = np.flatnonzero(~usable_outlines(batch.coordinates))
@@ -63,6 +66,14 @@ class Judge:
         return found
 
     def warn(self) -> None:
+        # Landmarks that are swapped or mirrored throughout shift a batch too, and have a better remedy.
+        if (
+            self.shifted
+            and 2 * (self.findings.counts["swap"] + self.findings.counts["mirrored"]) < self.total
+        ):
+            warn(shift_warning(self.source, bridged=self.model.redigitised is not None))
+            for kind in "outlier", "stray":
+                self.findings.first.pop(kind, None)
         self.findings.warn(self.source)
         for fault, count in self.counts.items():
             if count:

@@ -22,6 +22,13 @@ class ExpectedInput(NamedTuple):
     outline: bool = False
 
 
+def check_specimens(specimens: object) -> None:
+    if not isinstance(specimens, Specimens):
+        raise InputError(f"Expected Specimens, as `read` returns, not a {type(specimens).__name__}.")
+    if not len(specimens):
+        raise InputError(f"{specimens.source}: there are no specimens.")
+
+
 def matched(specimens: Specimens, expected: ExpectedInput) -> Specimens:
     shape, known = expected.shape, expected.provenance
     if specimens.coordinates.shape[2] != shape[1]:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from shapelearn._core import InputError, PathLike, Specimens, warn
+from shapelearn._core import PathLike, Specimens, warn
 from shapelearn._decisions import Priors
 from shapelearn._models import AT_CHANCE
 from shapelearn._storage import Classifier
-from shapelearn._workflow.matching import matched
+from shapelearn._workflow.matching import check_specimens
 from shapelearn._workflow.predictors import Predictor, Request, predictor_for
 
 _COORDINATES_PER_BATCH = 1_000_000
@@ -24,6 +24,7 @@ def predict(
     group: str | None = None,
     size_column: str | None = None,
     report: PathLike | None = None,
+    bridge: Specimens | None = None,
     priors: Priors = None,
 ) -> pd.DataFrame:
     """Identify specimens, after matching their landmarks to the model's and checking them for faults.
@@ -43,6 +44,9 @@ def predict(
         Where to write a page that shows each specimen against its likeliest classes.
     priors : "equal", "proportional" or dict, optional
         How common each class is among these specimens, in place of the model's own priors.
+    bridge : Specimens, optional
+        A few specimens digitised as the new ones were, by which to correct for another observer or device:
+        reference specimens, known by their ids, or others with the model's label column.
 
     Returns
     -------
@@ -62,11 +66,8 @@ def predict(
     >>> predict(model, Specimens(X[40:], ["new"]))[["id", "label"]].to_numpy().tolist()
     [['new', 'tall']]
     """
-    if not isinstance(specimens, Specimens):
-        raise InputError(f"Expected Specimens, as `read` returns, not a {type(specimens).__name__}.")
-    if not len(specimens):
-        raise InputError(f"{specimens.source}: there are no specimens.")
-    request = Request(label=label, group=group, size_column=size_column, report=report)
+    check_specimens(specimens)
+    request = Request(label=label, group=group, size_column=size_column, report=report, bridge=bridge)
     predictor = predictor_for(model, priors)
     (table,) = predict_batches(predictor, [specimens], request)
     if predictor.failed_validation:
@@ -81,7 +82,8 @@ def predict_batches(
 
     A report needs all specimens in one batch.
     """
-    return predictor.tables((matched(batch, predictor.expected) for batch in batches), request)
+    predictor = predictor.bridged(request)
+    return predictor.tables(map(predictor.given, batches), request)
 
 
 def batch_size(predictor: Predictor) -> int:

@@ -1,7 +1,7 @@
 """The two kinds of saved classifier behind one interface, for the jobs that apply them to files."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,6 +25,7 @@ from shapelearn._core import (
 )
 from shapelearn._decisions import Decisions, Priors
 from shapelearn._models import (
+    Bridge,
     Model,
     ProcrustesSVC,
     Provenance,
@@ -36,8 +37,9 @@ from shapelearn._models import (
 )
 from shapelearn._workflow import columns
 from shapelearn._workflow.judging import OWN, Judge
-from shapelearn._workflow.matching import ExpectedInput
+from shapelearn._workflow.matching import ExpectedInput, check_specimens, matched
 from shapelearn._workflow.prediction_tables import group_table, scored, specimen_table
+from shapelearn._workflow.shifts import bridge_from
 from shapelearn.preparation import EstimateMissing, Reference
 from shapelearn.preparation._internal import fit_preparation, gaps_within
 
@@ -50,6 +52,7 @@ class Request:
     group: str | None = None
     size_column: str | None = None
     report: PathLike | None = None
+    bridge: Specimens | None = None
 
     def known_labels(self, specimens: Specimens) -> Array | None:
         return None if self.label is None else text_column(specimens, self.label)
@@ -58,8 +61,8 @@ class Request:
 class Verdicts:
     """A `ShapeClassifier`'s model."""
 
-    def __init__(self, model: Model) -> None:
-        self.model, reference = model, model.reference
+    def __init__(self, model: Model, bridge: Bridge | None = None) -> None:
+        self.model, self.bridge, reference = model, bridge, model.reference
         self.classes = reference.classes
         self.failed_validation = reference.validation is not None and not model.rule.beats_chance
         self.expected = ExpectedInput(
@@ -83,6 +86,23 @@ class Verdicts:
     @property
     def caveats(self) -> list[str]:
         return caveats(self.model)
+
+    def bridged(self, request: Request) -> "Verdicts":
+        if request.bridge is None:
+            return self
+        check_specimens(request.bridge)
+        column = request.size_column or self.model.reference.provenance.size_column
+        bridge = bridge_from(self.model, self.given(request.bridge), column)
+        return Verdicts(bridge.model, bridge)
+
+    def given(self, specimens: Specimens) -> Specimens:
+        """In the form of the reference specimens."""
+        specimens = matched(specimens, self.expected)
+        return (
+            specimens
+            if self.bridge is None
+            else replace(specimens, coordinates=self.bridge.corrected(specimens.coordinates))
+        )
 
     def tables(self, batches: Iterable[Specimens], request: Request) -> Iterator[pd.DataFrame]:
         if request.report is None:
@@ -152,6 +172,12 @@ class LabelsOnly:
         shape = classifier.specimens_.shape[1:]
         self.expected = ExpectedInput(shape, np.arange(shape[0]), Provenance())
 
+    def bridged(self, request: Request) -> "LabelsOnly":
+        return self
+
+    def given(self, specimens: Specimens) -> Specimens:
+        return matched(specimens, self.expected)
+
     def tables(self, batches: Iterable[Specimens], request: Request) -> Iterator[pd.DataFrame]:
         for name, value in vars(request).items():
             if name != "label" and value is not None:
@@ -209,3 +235,10 @@ def _needs_probabilities(argument: str) -> InputError:
     return InputError(
         f"{option(argument)} needs the probabilities of a ShapeClassifier; this is a ProcrustesSVC."
     )
+
+
+def verdicts_for(classifier: Any, purpose: str) -> Verdicts:
+    predictor = predictor_for(classifier)
+    if not isinstance(predictor, Verdicts):
+        raise InputError(f"{purpose} needs the probabilities of a ShapeClassifier; this is a ProcrustesSVC.")
+    return predictor

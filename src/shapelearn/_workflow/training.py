@@ -27,6 +27,7 @@ def train(
     group: str | None = None,
     individual: str | None = None,
     ranks: Sequence[str] | None = None,
+    batch: str | None = None,
     size: bool = False,
     size_column: str | None = None,
     method: Method = "ensemble",
@@ -70,6 +71,8 @@ def train(
         A column shared by repeated digitisations. They stay in one fold, and show the metric what is noise.
     ranks : sequence of str, optional
         Columns of higher ranks, such as genus and family, for names where the class cannot be told.
+    batch : str, optional
+        A column such as the observer or the microscope. Accuracy is also measured with each left out.
     size : bool
         Whether to use centroid size as well as shape.
     size_column : str, optional
@@ -121,7 +124,13 @@ def train(
     seed = whole_number(random_state, "The seed", 0)
     specimens, label = with_label_column(specimens, label)
     roles = Roles(
-        label=label, group=group, individual=individual, ranks=ranks, size=size, size_column=size_column
+        label=label,
+        group=group,
+        individual=individual,
+        batch=batch,
+        ranks=ranks,
+        size=size,
+        size_column=size_column,
     )
     protocol = Protocol(
         landmarks=landmarks,

@@ -28,6 +28,7 @@ from shapelearn._core import (
 from shapelearn._evaluation import Sampling
 from shapelearn._models import Provenance, ReferenceSet, reference_set, refuse_constant_size, size_is_constant
 from shapelearn._workflow import columns
+from shapelearn._workflow.batch_section import batch_column
 from shapelearn._workflow.findings import check_reference
 from shapelearn._workflow.protocol import Protocol, prepare
 from shapelearn._workflow.ranks import rank_names
@@ -41,6 +42,7 @@ class Roles:
     label: str
     group: str | None = None
     individual: str | None = None
+    batch: str | None = None
     size: bool = False
     size_column: str | None = None
     ranks: Sequence[str] | None = None
@@ -68,6 +70,7 @@ class TrainingData:
     preparation: list[str]  # What the steps do, in sentences.
     has_size: bool  # Whether size varies and can be trusted, used or not.
     n_unlabelled: int
+    batches: Array | None
 
 
 def with_label_column(specimens: Specimens, label: Any) -> tuple[Specimens, str]:
@@ -136,6 +139,7 @@ def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wirefr
         parts=used.parts,
         preparation=prepared.sentences,
         has_size=trusted and not size_is_constant(X, sizes, used.parts),
+        batches=batch_column(used, roles.batch, y),
         n_unlabelled=len(specimens) - len(labelled),
     )
 

@@ -23,6 +23,7 @@ from shapelearn._core import (
     text_column,
 )
 from shapelearn._geometry import as_outlines, partial_preshapes, present
+from shapelearn.preparation._batches import confounding, names_a_batch
 from shapelearn.preparation._faults import Faults
 from shapelearn.preparation._outline_faults import (
     mirrored_outlines,
@@ -45,8 +46,8 @@ class Finding:
     ----------
     kind : str
         "degenerate", "missing", "mirrored", "swap", "stray", "outlier", "duplicate", "near-duplicate",
-        "scale", "unlabelled", "spelling" or "tiny class"; for outlines also "open" and "crossed"; and
-        "outline" for landmarks that seem to be outlines.
+        "scale", "unlabelled", "spelling", "batch" or "tiny class"; for outlines also "open" and "crossed";
+        and "outline" for landmarks that seem to be outlines.
     ids : tuple of str
         The specimens concerned.
     landmarks : tuple of int
@@ -112,6 +113,9 @@ def check(
         findings += [each for each in found if (each.kind, each.rows, each.landmarks) not in told]
     if labels is not None:
         findings += _labels(labels, ids, sizes=reference is None)
+        for column in filter(names_a_batch, specimens.table.columns if reference is None else []):
+            if column != label and (warning := confounding(labels, text_column(specimens, column), column)):
+                findings.append(Finding("batch", tuple(ids), (), warning, tuple(range(len(ids)))))
     return findings
 
 

@@ -1,5 +1,6 @@
 """What later packages use of this one, beyond the names that are public."""
 
+from shapelearn.preparation._batches import confounding, names_a_batch
 from shapelearn.preparation._curves import turned_like
 from shapelearn.preparation._faults import LEAST_SPECIMENS
 from shapelearn.preparation._outline_faults import outline_advice, usable_outlines, why_untraced
@@ -16,8 +17,10 @@ __all__ = [
     "SlidingSearch",
     "checked_parts",
     "checked_sliders",
+    "confounding",
     "fit_preparation",
     "gaps_within",
+    "names_a_batch",
     "outline_advice",
     "selected_landmarks",
     "summarize",
