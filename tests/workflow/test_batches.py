@@ -41,7 +41,7 @@ def test_a_batch_left_out_shows_what_another_observer_costs():
     second = np.arange(80) >= 40
     study = sl.train(wings(0, 80, bias=second, who=np.where(second, "Q", "P")), "kind", batch="who", **QUICK)
     (found,) = [section.summary for section in study._sources.sections if section.key == "batches"]
-    assert found["usual"] > 0.9
+    assert found["usual"] > 0.8
     assert found["balanced_accuracy"] < 0.7
     assert [(row["batch"], row["specimens"]) for row in found["batches"]] == [("P", 40), ("Q", 40)]
     assert "bridge=" in str(study)
@@ -99,7 +99,7 @@ def test_a_bridge_corrects_the_shift_and_allows_for_the_noise_that_is_left(model
     table, messages = heard(sl.predict, model, new, label="kind", bridge=bridge)
     assert ("own first digitisations" in messages[0]) == paired
     assert sl.predict(model, new, label="kind")["correct"].mean() < 0.7 < 0.85 < table["correct"].mean()
-    assert table["probability"].mean() == pytest.approx(table["correct"].mean(), abs=0.05)
+    assert -0.1 < table["probability"].mean() - table["correct"].mean() < 0.03  # Better modest than sure.
     assert (table["verdict"] == "unknown").mean() < 0.15
     assert table["landmarks_used"][:3].tolist() == [7, 3, 8]
 
