@@ -1,6 +1,7 @@
 """Packages are used through their doors, and the command starts without the numerical libraries."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -32,7 +33,7 @@ def test_a_package_is_imported_only_through_its_doors():
         for path in SOURCE.rglob("*.py")
         for package, *inner in imported(path)
         if inner
-        and package in PACKAGES - {path.relative_to(SOURCE).parts[0], "_learning"}
+        and package in PACKAGES - {path.relative_to(SOURCE).parts[0]}
         and (package.startswith("_") or inner != ["_internal"])
     ]
     assert trespasses == []
@@ -45,3 +46,18 @@ def test_help_loads_neither_numpy_nor_pandas():
     assert "predict" in result.stdout
     assert "typer" in loaded
     assert not loaded & {"numpy", "pandas"}
+
+
+def test_only_the_command_line_writes_flags_into_messages():
+    """Elsewhere `option` does, which tells a Python caller of the argument instead."""
+    flag = re.compile(r"(^|[\s(])--[a-z]{2}")
+    written = []
+    for path in SOURCE.rglob("*.py"):
+        nodes = list(ast.walk(ast.parse(path.read_bytes())))
+        # Docstrings, and the flag that `option` is told to use.
+        exempt = {node.value for node in nodes if isinstance(node, ast.Expr | ast.keyword)}
+        texts = [node.value for node in nodes if isinstance(node, ast.Constant) and node not in exempt]
+        if path.parent.name != "_cli":
+            sentences = (text for text in texts if isinstance(text, str) and " " in text)
+            written += [f"{path.name}: {text[:80]}" for text in sentences if flag.search(text)]
+    assert written == []

@@ -101,3 +101,14 @@ def test_train_takes_the_labels_themselves():
         labels(numbers[:5])
     with pytest.raises(sl.InputError, match=r"Give Specimens\(X\)"):
         sl.train(X, y)
+
+
+def test_a_study_and_its_evaluation_show_their_figures_and_keep_text_as_text():
+    mark = "<img src=x>$"
+    given = specimens_of(X, np.where(y == y[0], mark, "plain"), table={mark: [mark] * 12}, source=mark)
+    study = sl.train(given, "label", method="lda", repeats=2, compare=False)
+    study.warnings.append(mark)
+    for shown in study._repr_html_(), study.evaluation._repr_html_():
+        assert f"Balanced accuracy {study.evaluation.balanced_accuracy:.1%}" in shown
+        assert "<th>&lt;img src=x&gt;$</th>" in shown
+        assert "<img" not in shown

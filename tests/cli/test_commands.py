@@ -1,17 +1,19 @@
+import contextlib
 import io
 import json
 import os
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from support import EXAMPLES, load, shared
 
 import shapelearn as sl
-from shapelearn._models import model_of
 
 QUICK = ["--repeats", "1", "--no-compare"]
 GORILLAS = EXAMPLES / "gorilla.csv"
@@ -66,7 +68,7 @@ def test_options_reach_the_model_counted_from_one(run, tmp_path):
     assert model.priors == {"male": 3, "female": 1}
     assert model.preparation[0].landmarks.tolist() == [0, 1, 2, 3, 4, 6]
     assert model.preparation[2].sliders.tolist() == [[0, 1, 2]]
-    assert model_of(model).reference.provenance.wireframe.tolist() == [[0, 1], [1, 6]]
+    assert sl.read("model.shapelearn").wireframe.tolist() == [[0, 1], [1, 6]]
 
 
 def test_convert_selects_and_labels(run):
@@ -167,8 +169,20 @@ def test_help_loads_no_numerical_library():
     assert "numpy" not in result.stderr
 
 
+def has_ended(process):
+    """In a container nothing may reap an orphan, which then stays a zombie."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for _ in range(200):
+            if process.status() == psutil.STATUS_ZOMBIE:
+                return True
+            time.sleep(0.1)
+        return False
+    return True
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs a terminal and signals")
-def test_long_work_shows_a_bar_and_ctrl_c_leaves_earlier_outputs(tmp_path):
+@pytest.mark.parametrize(("send", "name"), [("killpg", "SIGINT"), ("kill", "SIGTERM")])
+def test_long_work_shows_a_bar_and_stopping_it_leaves_earlier_outputs_and_no_workers(tmp_path, send, name):
     (tmp_path / "summary.json").write_text("earlier")
     screen, terminal = os.openpty()
     arguments = ["train", GORILLAS, "--label", "label", "-o", tmp_path, "--repeats", "2000", "--jobs", "2"]
@@ -183,7 +197,10 @@ def test_long_work_shows_a_bar_and_ctrl_c_leaves_earlier_outputs(tmp_path):
         shown = b""
         while b"Validating" not in shown:
             shown += os.read(screen, 4096)
-        os.killpg(process.pid, signal.SIGINT)
+        workers = psutil.Process(process.pid).children(recursive=True)
+        getattr(os, send)(process.pid, signal.Signals[name])
     os.close(screen)
-    assert process.returncode == 130
+    assert process.returncode == 128 + signal.Signals[name]
+    assert len(workers) >= 2
+    assert all(has_ended(worker) for worker in workers)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

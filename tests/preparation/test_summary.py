@@ -23,5 +23,5 @@ def test_the_summary_counts_what_is_there():
 def test_curves_without_landmarks_are_summarised():
     assert summarize(Specimens(np.empty((1, 0, 2)), curves=[[DIAMOND]], source="a.tps")) == [
         "a.tps: 1 specimen, 0 landmarks in 2D.",
-        "Traced curves: up to 1 a specimen; --curve-points turns them into landmarks.",
+        "Traced curves: up to 1 a specimen; curve_points= turns them into landmarks.",
     ]

@@ -10,8 +10,6 @@ from support import classes_of_shapes, load, moved, specimens_of
 import shapelearn as sl
 from shapelearn._faces import pinocchio_faces
 from shapelearn._models import model_of
-from shapelearn._workflow import study as study_module
-from shapelearn._workflow.protocol import Protocol, prepare
 
 QUICK = {"method": "lda", "cv": 3, "repeats": 1, "compare": False}
 
@@ -37,7 +35,7 @@ def test_the_saved_folder_agrees_with_itself_and_replaces_an_earlier_one(tmp_pat
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(study_module.Path, "write_text", lambda path, *_, **__: interrupted())
+        patch.setattr("os.replace", interrupted)
         with pytest.raises(KeyboardInterrupt):
             study.save(tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == earlier
@@ -90,15 +88,15 @@ def test_missing_landmarks_are_treated_as_asked(missing, said, specimens, landma
 
 
 def test_the_steps_come_in_their_fixed_order_with_the_files_numbers():
-    protocol = Protocol(
+    options = dict(  # noqa: C408
         landmarks=[6, 0, 1, 3, 4, 5],
         reflect=True,
         curves=[[0, 1, 2, 3, 4]],
         pairs=[[5, 6]],
         remove_allometry=True,
     )
-    with pytest.warns(sl.DataWarning, match="estimated"):
-        steps = prepare(with_gaps(), protocol).steps
+    with pytest.warns(sl.DataWarning, match="estimated|far from symmetric"):
+        steps = quick(with_gaps(), **options).model.preparation
     assert [type(step).__name__ for step in steps] == [
         "SelectLandmarks",
         "MatchHandedness",

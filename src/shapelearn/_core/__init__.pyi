@@ -23,6 +23,7 @@ from .messages import flags_wanted as flags_wanted
 from .messages import listed as listed
 from .messages import option as option
 from .messages import spelling_flags as spelling_flags
+from .notebook import notebook_html as notebook_html
 from .progress import no_further_bars as no_further_bars
 from .progress import track as track
 from .resources import allowed_threads as allowed_threads

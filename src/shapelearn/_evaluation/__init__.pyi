@@ -17,4 +17,5 @@ from .landmark_selection import needed_landmarks as needed_landmarks
 from .result import Evaluation as Evaluation
 from .result import LandmarkSelection as LandmarkSelection
 from .wording import beats_chance as beats_chance
+from .wording import notebook_blocks as notebook_blocks
 from .wording import with_interval as with_interval

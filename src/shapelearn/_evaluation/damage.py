@@ -7,7 +7,7 @@ learn that in place of shape, and cross-validation does not show it.
 import numpy as np
 from scipy.stats import hypergeom
 
-from shapelearn._core import Array, listed
+from shapelearn._core import Array, listed, option
 from shapelearn._statistics import means_by_code, sums_by_code
 
 _UNEVEN = 0.15  # A gap between a class's share and the others', below which little can be learnt.
@@ -37,5 +37,5 @@ def uneven_damage(absent: Array, codes: Array, classes: Array) -> list[str]:
     return [
         f"The accuracy may be flattered: landmarks are missing more often in {listed(classes[worse])} than "
         "in the other classes, and a classifier can learn the estimates in place of shape. Confirm it with "
-        "--missing drop-landmarks or drop-specimens."
+        f"{option('missing', 'drop-landmarks')} or {option('missing', 'drop-specimens')}."
     ]

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from shapelearn._core import Array
-from shapelearn._evaluation.wording import describe, describe_selection
+from shapelearn._core import Array, notebook_html
+from shapelearn._evaluation.wording import describe, describe_selection, notebook_blocks
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,6 +83,9 @@ class Evaluation:
 
     def __str__(self) -> str:
         return describe(self)
+
+    def _repr_html_(self) -> str:
+        return notebook_html("Held-out performance", *notebook_blocks(self))
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but `predictions`, in types that JSON holds, with classes as text."""

@@ -20,6 +20,30 @@ def beats_chance(result: "Evaluation") -> bool:
 
 
 def describe(result: "Evaluation") -> str:
+    sections = [
+        _headline(result),
+        [_RECALL, *_confusion_lines(result)],
+        list(result.comparisons["sentence"]),
+        result.notes,
+    ]
+    return "\n\n".join("\n".join(section) for section in sections if section)
+
+
+def notebook_blocks(result: "Evaluation") -> list[str | pd.DataFrame]:
+    """The same for a notebook, with the confusions as a table."""
+    counts = (result.confusion / result.repeats).round(1) if result.repeats > 1 else result.confusion.copy()
+    counts.insert(0, "recall", [f"{share:.1%}" for share in result.recall], allow_duplicates=True)
+    averaged = ", averaged over the repeats" if result.repeats > 1 else ""
+    return [
+        "\n".join(_headline(result)),
+        f"{_RECALL}\nTrue classes in rows, identifications in columns{averaged}:",
+        counts.rename_axis(index=None, columns=None),
+        "\n".join(result.comparisons["sentence"]),
+        "\n".join(result.notes),
+    ]
+
+
+def _headline(result: "Evaluation") -> list[str]:
     scored, unscored = len(result.classes), len(result.unscored_classes)
     commonest = result.predictions["label"].value_counts(normalize=True).max()
     lines = [
@@ -42,13 +66,7 @@ def describe(result: "Evaluation") -> str:
             f"Stated probabilities are {100 * result.calibration_error:.1f} points from the observed "
             "accuracy, on average."
         )
-    sections = [
-        lines,
-        [_RECALL, *_confusion_lines(result)],
-        list(result.comparisons["sentence"]),
-        result.notes,
-    ]
-    return "\n\n".join("\n".join(section) for section in sections if section)
+    return lines
 
 
 def describe_selection(selection: "LandmarkSelection") -> str:

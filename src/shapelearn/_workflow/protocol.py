@@ -76,7 +76,7 @@ def prepare(
         counts = listed(len(set(curve)) for curve in traced if curve)
         steps[f"Traced curves were resampled to {counts} equally spaced points."] = None
     elif any(specimens.curves or []):
-        warn(f"{specimens.source}: its traced curves are not used; --curve-points N would add them.")
+        warn(f"{specimens.source}: its traced curves are not used; {option('curve_points')} would add them.")
     count = specimens.coordinates.shape[1]
     kept = np.arange(count)
     if protocol.landmarks is not None:
@@ -97,7 +97,9 @@ def prepare(
         steps["Specimens were reflected to one handedness."] = preparation.MatchHandedness()
     if gaps := _gaps(specimens, kept):
         method: Any = protocol.missing
-        warn(f"{specimens.source}: {gaps} will be estimated by {_ESTIMATES[method]}; see --missing.")
+        warn(
+            f"{specimens.source}: {gaps} will be estimated by {_ESTIMATES[method]}; see {option('missing')}."
+        )
         sentence = f"We estimated {gaps} by {_ESTIMATES[method]} (Gunz et al. 2009)."
         steps[sentence] = preparation.EstimateMissing(method)
     sliders = _sliders(protocol, traced, place)
@@ -152,7 +154,9 @@ def _checked_pairs(pairs: ArrayLike, kept: Array, count: int) -> Array:
     table = landmark_indices(pairs, count, "pairs", columns=2)
     refuse_repeats(table, "pairs", "is paired more than once, or with itself")
     for pair in table[np.isin(table, kept).sum(axis=1) == 1]:
-        raise InputError(f"pairs: --landmarks keeps only one of {listed(pair + 1)}; keep both or neither.")
+        raise InputError(
+            f"pairs: {option('landmarks')} keeps only one of {listed(pair + 1)}; keep both or neither."
+        )
     return table
 
 
@@ -181,14 +185,16 @@ def _without_the_unusable(
     if absent.all(axis=0).any() and missing != "drop-landmarks":
         raise InputError(
             f"{source}: landmark {listed(kept[absent.all(axis=0)] + 1)} is missing in every specimen. "
-            "Leave such landmarks out with --landmarks or --missing drop-landmarks."
+            f"Leave such landmarks out with {option('landmarks')} or {option('missing', 'drop-landmarks')}."
         )
     needed = len(kept) if missing == "drop-specimens" else min(MIN_LANDMARKS, len(kept))
     enough = (~absent).sum(axis=1) >= needed
     if not enough.all():
         cause = "lacking landmarks" if missing == "drop-specimens" else "having under three landmarks"
         if not enough.any():
-            raise InputError(f"{source}: every specimen would be left out for {cause}; see --missing.")
+            raise InputError(
+                f"{source}: every specimen would be left out for {cause}; see {option('missing')}."
+            )
         ids = specimens[~enough].ids
         warn(f"{source}: left out {counted(len(ids), 'specimen')} for {cause}: {listed(ids)}.")
         specimens, absent = specimens[enough], absent[enough]
@@ -198,7 +204,7 @@ def _without_the_unusable(
         if len(kept) < MIN_LANDMARKS:
             raise InputError(
                 f"{source}: dropping the landmarks that some specimen lacks leaves {len(kept)}, and a shape "
-                "needs three. Estimate them instead, with --missing spline."
+                f"needs three. Estimate them instead, with {option('missing', 'spline')}."
             )
         warn(f"{source}: left out landmark {listed(lost + 1, 30)}, since not every specimen has it.")
     return specimens, kept

@@ -4,7 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapelearn._core import Array, InputError, ScaleStatus, Specimens, counted, listed, scale_status, warn
+from shapelearn._core import (
+    Array,
+    InputError,
+    ScaleStatus,
+    Specimens,
+    counted,
+    listed,
+    option,
+    scale_status,
+    warn,
+)
 from shapelearn._io import multiplied
 
 _OTHER_UNITS = 2.0  # A gap between all the new sizes and all the known ones, as a ratio.
@@ -16,7 +26,8 @@ def check_reference_scale(specimens: Specimens) -> None:
     if status == "partial":
         raise InputError(
             f"{specimens.source}: size cannot be used, because {_unscaled(specimens)}. Add the scales, leave "
-            "those specimens out with --exclude, or give a measured size with --size-column."
+            f"those specimens out with {option('exclude')}, or give a measured size with "
+            f"{option('size_column')}."
         )
     if status == "unscaled":
         warn(

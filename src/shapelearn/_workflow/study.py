@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from shapelearn._analysis import Results, ShapeAnalysis
-from shapelearn._core import Content, InputError, PathLike, Section, Specimens, listed
-from shapelearn._evaluation import Evaluation, LandmarkSelection
+from shapelearn._core import Content, InputError, PathLike, Section, Specimens, listed, notebook_html
+from shapelearn._evaluation import Evaluation, LandmarkSelection, notebook_blocks
 from shapelearn._io import table_to_csv
 from shapelearn._metrics import metric_matrix
 from shapelearn._models import ShapeClassifier, model_of
@@ -77,6 +77,17 @@ class Study:
         sections = ["\n".join(section.sentences) for section in self._sources.sections]
         return "\n\n".join(str(part) for part in (self.evaluation, *sections, self.selection, notes) if part)
 
+    def _repr_html_(self) -> str:
+        sources = self._sources
+        return notebook_html(
+            f"Study of {sources.data.roles.label!r} in {self.specimens.source}",
+            *notebook_blocks(self.evaluation),
+            *("\n".join(section.sentences) for section in sources.sections),
+            "" if self.selection is None else str(self.selection),
+            "\n".join([*sources.data.preparation, *self.notes]),
+            "\n".join(f"Warning: {warning}" for warning in self.warnings),
+        )
+
     @cached_property
     def analyses(self) -> list[ShapeAnalysis]:
         model = model_of(self.model)
@@ -107,7 +118,8 @@ class Study:
     ) -> None:
         """Write model.shapelearn, summary.json, predictions.csv, report.html, figures/ and tables/.
 
-        An earlier study in the folder is replaced only once all the new files are written.
+        An earlier study in the folder is replaced altogether or not at all. If it cannot be, the error says
+        where the new one was saved instead.
 
         Parameters
         ----------

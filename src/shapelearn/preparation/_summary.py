@@ -4,7 +4,16 @@ from collections import Counter
 
 import numpy as np
 
-from shapelearn._core import Section, Specimens, counted, listed, part_names, scale_status, text_column
+from shapelearn._core import (
+    Section,
+    Specimens,
+    counted,
+    listed,
+    option,
+    part_names,
+    scale_status,
+    text_column,
+)
 from shapelearn._geometry import centred, norms, present
 from shapelearn.preparation._reference import blanked
 
@@ -39,7 +48,8 @@ def summarize(specimens: Specimens, *, label: str | None = None) -> list[str]:
                 f"{subject}: {low:.4g} to {high:.4g}, median {middle:.4g}. {_SCALES[scale_status(specimens)]}"
             )
     if not specimens.outline and (curves := max(map(len, specimens.curves or []), default=0)):
-        lines.append(f"Traced curves: up to {curves} a specimen; --curve-points turns them into landmarks.")
+        remedy = f"{option('curve_points')} turns them into landmarks"
+        lines.append(f"Traced curves: up to {curves} a specimen; {remedy}.")
     if len(specimens.table.columns):
         lines.append(f"Columns: {listed(specimens.table.columns, 20)}.")
     lines += _ignored(specimens)
