@@ -41,6 +41,17 @@ def test_spellings_of_classes_and_of_groups_to_identify(run, model):
     assert "'North 1' and 'north1' differ only" in run("predict", model, "new.csv", "--group", "site")[1]
 
 
+@pytest.mark.filterwarnings("ignore::shapelearn.DataWarning")
+def test_spellings_of_a_rank():
+    apes = sl.read(EXAMPLES / "apes.csv")
+    classes = sorted(set(apes.table["label"]))
+    apes.table["genus"] = apes.table["label"].map(
+        dict(zip(classes, ["A", "a", "B", "B", "C", "C"], strict=True))
+    )
+    with pytest.warns(sl.DataWarning, match="in 'genus', '[Aa]' and '[Aa]' differ only"):
+        sl.train(apes, "label", ranks=["genus"], cv=2, **QUICK)
+
+
 def test_thousands_points_in_a_size_column(run):
     path = FAULTS / "thousands_point/size_de.csv"
     assert "'1.204' could mean 1204" in run("train", path, "--size-column", "mass", *TRAIN, status=2)[1]

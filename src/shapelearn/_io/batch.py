@@ -24,7 +24,7 @@ class Batch:
     has_views: bool = False
     # Tables need the id column to find their layout, and have used it already.
     is_table: bool = False
-    # Errors by row, raised only if the specimen is selected, so that --exclude can get round them.
+    # Errors by row, raised only if the specimen is selected, so that `exclude` can get round them.
     faults: dict[int, str] = field(default_factory=dict)
     # For each landmark of each specimen, a visibility flag or a confidence, until it has been applied.
     confidence: Array | None = None

@@ -10,7 +10,7 @@ from shapelearn._core import counted, flags_wanted, option
 from shapelearn._io.text import NoLandmarksError
 
 _AS_TABLE = "Save the points as a table with the columns id, landmark, x, y and, in 3D, z."
-_NUMBER = r"[-+]?[0-9]*\.?[0-9]+(?:e[-+]?[0-9]+)?"
+_NUMBER = r"[-+]?[0-9.]++(?:e[-+]?[0-9]++)?"
 _SHARE = r"(?:0|1|[01]?\.[0-9]+)"
 # Kinds of file that people try, which would otherwise be mistaken for another. Cells are parted by spaces.
 _KNOWN = [

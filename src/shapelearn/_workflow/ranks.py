@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from shapelearn._core import InputError, Specimens, counted, find_column, listed, option, text_column
+from shapelearn._workflow.columns import warn_of_spellings
 
 
 def rank_names(specimens: Specimens, label: str, ranks: str | Sequence[str] | None) -> pd.DataFrame | None:
@@ -25,6 +26,7 @@ def rank_names(specimens: Specimens, label: str, ranks: str | Sequence[str] | No
     table = pd.DataFrame({name: text_column(specimens, name) for name in columns}, dtype=object)
     label, *higher = columns
     for rank in higher:
+        warn_of_spellings(table[rank], rank, specimens.source)
         _refuse_overlap(specimens, table, label, rank)
     names = table.where(table != "").groupby(table[label].to_numpy()).first()
     for rank in higher:

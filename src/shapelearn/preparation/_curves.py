@@ -106,7 +106,7 @@ def turned_like(
         wrong = _runs_backwards(shapes, turned, preshapes(known[:1, forward]))
         if reference is None and 2 * wrong.sum() > len(rows):
             wrong = _runs_backwards(shapes, turned, shapes[wrong][:1])
-        X[np.ix_(rows[wrong], inner)] = X[np.ix_(rows[wrong], inner[::-1])]
+        X[rows[wrong, None], inner] = X[rows[wrong, None], inner[::-1]]
     return X
 
 
