@@ -67,7 +67,7 @@ def test_every_step_of_preparation_is_cited_and_a_closed_curve_is_counted_once(r
     fixed = X[:, 5::15].copy()
     fixed[0, 0] = np.nan
     curves = [[np.vstack([outline, outline[:1]])] for outline in X]
-    specimens = sl.Specimens(fixed, table={"mouse": np.arange(len(X)) // 2 * 2}, curves=curves)
+    specimens = sl.Specimens(fixed, curves=curves)
     page = report_on(
         specimens, y, curve_points=12, pairs=[[0, 3]], remove_allometry=True, cv=2, repeats=1, analyses=False
     )[0]["report.html"]
@@ -203,3 +203,33 @@ def test_only_evident_curves_are_joined():
 
 def test_a_flys_wing_gets_no_veins():
     assert len(guide_links(sl.procrustes_mean(load("extra/drosophila_wings")[0]))) == 0
+
+
+def test_each_part_is_analysed_alone_on_the_specimens_that_have_it(report_on):
+    (skull, y), (jaw, _) = (classes_of_shapes(per_class=6, landmarks=4, seed=seed) for seed in (0, 1))
+    jaw[[0, 7]] = np.nan
+    specimens = sl.Specimens(np.concatenate([skull, jaw], axis=1), table={"animal": np.arange(18) // 2})
+    files, study = report_on(specimens, y, parts=[range(4), range(4, 8)], individual="animal", repeats=1)
+    has_jaw = np.isfinite(jaw[:, 0, 0])
+    for analysis, X in zip(study.analyses, [skull, jaw[has_jaw]], strict=True):
+        expected = sl.plots.principal_components(X).scores
+        np.testing.assert_allclose(analysis.principal_components.scores[:, :2], expected, atol=1e-9)
+        np.testing.assert_allclose(analysis.size.sizes, sl.centroid_sizes(X))
+    assert table(files, "part2_scores")["id"].tolist() == (np.flatnonzero(has_jaw) + 1).tolist()
+    assert table(files, "part2_landmarks")["landmark"].tolist() == [5, 6, 7, 8]
+    assert [table(files, name)["df"].sum() for name in study.tables if "anova" in name] == [17, 15]
+    assert {"figures/part1_phenogram.svg", "tables/part2_phenogram.nwk"} <= set(files)
+    assert "16 specimens with this part" in files["report.html"]
+    ids = re.findall(' id="([^"]+)"', files["report.html"])
+    assert len(ids) == len(set(ids))
+
+
+def test_nothing_is_said_of_an_outlines_single_points(report_on):
+    X, y = load("mouse_outlines")
+    specimens = sl.Specimens(X[::3].repeat(2, axis=0), table={"mouse": np.arange(52) // 2}, outline=True)
+    files, study = report_on(specimens, y[::3].repeat(2), individual="mouse", repeats=1, analyses=False)
+    assert not [name for name in files if re.search("landmark|resistant", name)]
+    assert "Repeatability" in study.notes[-1]
+    assert "Landmark" not in study.notes[-1]
+    assert "<use" not in files["figures/means_least_squares.svg"]  # That is how SVG repeats a marker.
+    assert viewers(files["report.html"])[0]["links"][-1] == [len(study.analysis.average) - 1, 0]

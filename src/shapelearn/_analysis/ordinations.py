@@ -129,7 +129,7 @@ def canonical_variates(
     shrunk within-class covariance and the axes are found anew in each of five folds, and turned to match
     those of all the specimens. The shares, the loadings and `transform` come from all the specimens: so new
     specimens can be compared with `scores`, while the training specimens' own `transform` is flattered.
-    Classes weigh alike, and scores are in within-class standard deviations.
+    Classes weigh alike, and a unit is the training specimens' within-class standard deviation.
 
     Parameters
     ----------

@@ -37,6 +37,7 @@ class Sizes(NamedTuple):
     name: str
     values: Array
     coordinates: Array
+    assumed: bool  # The file states no scale, so they are only taken to be in one unit.
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -92,7 +92,7 @@ def compare_sizes(sizes: Array, labels: Array, units: Array, name: str, seed: in
     counts = np.bincount(cell_class)
     shuffled = shuffled_cells(cell_class, cell_unit, PERMUTATIONS, np.random.default_rng(seed))
     between = np.array([(np.bincount(row, logs) ** 2 / counts).sum() for row in (cell_class, *shuffled)])
-    test = {"classes": _test_row(between, logs @ logs, len(counts) - 1, len(logs) - len(counts))}
+    test = {"classes": _test_row(between, float(logs @ logs), len(counts) - 1, len(logs) - len(counts))}
     return SizeComparison(name, sizes, labels, table.rename_axis("class"), _test_table(test))
 
 
@@ -131,7 +131,7 @@ def _regression_test(shapes: Array, logs: Array, strata: Array, rng: np.random.G
     for stratum in range(strata.max() + 1):
         permuted[1:, strata == stratum] = rng.permuted(permuted[1:, strata == stratum], axis=1)
     explained = np.square(permuted @ Y).sum(axis=1) / (x @ x if x.std() >= SAME_SIZE else np.nan)
-    return _test_row(explained, np.vdot(Y, Y), 1, len(x) - strata.max() - 2)
+    return _test_row(explained, float(np.square(Y).sum()), 1, len(x) - strata.max() - 2)
 
 
 def _test_row(explained: Array, total: float, df: int, residual_df: int) -> list[float]:

@@ -40,7 +40,8 @@ def ordination_plates(data: Collection) -> list[Plate]:
     if (variates := analysis.canonical_variates) is not None:
         unseen = "it" if analysis.groups is None else "its group"
         caption = (
-            "The directions that best separate the classes, in within-class standard deviations. Each "
+            "The directions that best separate the classes; a unit is the training specimens' "
+            "within-class standard deviation. Each "
             f"specimen is placed by an analysis that did not see {unseen}, "
             "so the separation is not flattered."
         )

@@ -47,7 +47,8 @@ def prepared_parts(model: Model, data: TrainingData) -> list[Part]:
         sizes = None
         if data.has_size and not size_is_constant(X, measured):
             values = centroid_sizes(X) if measured is None else measured
-            sizes = Sizes(data.roles.size_column or "centroid size", values, X)
+            assumed = measured is None and reference.provenance.scale != "scaled"
+            sizes = Sizes(data.roles.size_column or "centroid size", values, X, assumed)
         parts.append(
             Part(name if len(names) > 1 else "", rows, preparation.kept[positions], specimens, X, sizes)
         )

@@ -1,6 +1,7 @@
 """A table of classes against classes, as a shaded grid."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ def draw_matrix(ax: Axes | None, table: pd.DataFrame, most: float, text: Callabl
     many = shaded.count() > _MOST_VECTOR_CELLS
     mesh = ax.pcolormesh(*edges, shaded, cmap="Blues", vmin=-0.03 * most, vmax=most, rasterized=many)
     texts = {cell: words for cell, value in np.ndenumerate(values) if value and (words := text(value))}
-    cell_points = (ax.bbox.size / [columns, rows]).min() * 72 / ax.figure.dpi
+    cell_points = min(ax.bbox.width / columns, ax.bbox.height / rows) * 72 / ax.figure.dpi
     size = min(rcParams["font.size"], 1.3 * cell_points / max(map(len, ["00", *texts.values()])))
     for (row, column), words in texts.items():
         colour = "white" if values[row, column] > 0.55 * most else "black"
@@ -36,8 +37,13 @@ def draw_matrix(ax: Axes | None, table: pd.DataFrame, most: float, text: Callabl
         ax.hlines(edges[1][::5], -0.5, columns - 0.5, color=PALE, linewidth=0.4)
         ax.vlines(edges[0][::5], -0.5, rows - 0.5, color=PALE, linewidth=0.4)
     down, across = ([printable(name) for name in names] for names in table.axes)
-    names = as_class_names(down + across) | {"fontsize": "medium" if roomy else "x-small"}
-    slant = {"rotation": 45 if roomy else 90, "ha": "right", "va": "center", "rotation_mode": "anchor"}
+    names: dict[str, Any] = as_class_names(down + across) | {"fontsize": "medium" if roomy else "x-small"}
+    slant: dict[str, Any] = {
+        "rotation": 45 if roomy else 90,
+        "ha": "right",
+        "va": "center",
+        "rotation_mode": "anchor",
+    }
     ax.set_xticks(range(columns), across, **names | slant)
     ax.set_yticks(range(rows), down, **names)
     ax.set(ylim=(rows - 0.5, -0.5), aspect="equal")

@@ -73,7 +73,11 @@ def calibration(evaluation: Evaluation, *, ax: Axes | None = None) -> Axes:
     areas = np.maximum(250 * table["count"] / table["count"].max(), 4)
     ax.scatter(table["confidence"], table["accuracy"], s=areas, color=COLOURS[0], clip_on=False, zorder=3)
     ax.set(
-        xlabel="Stated probability", ylabel="Share that was right", xlim=(0, 1), ylim=(0, 1), aspect="equal"
+        xlabel="Stated probability",
+        ylabel="Share that was right",
+        xlim=(0, 1.05),
+        ylim=(0, 1.05),
+        aspect="equal",
     )
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
