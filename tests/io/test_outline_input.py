@@ -41,6 +41,7 @@ WRITERS = {
     "landmarks": lambda folder: write_tps(folder, "LM="),
     "outlines": lambda folder: write_tps(folder, "LM=0\nOUTLINES=1\nPOINTS="),
     "folder": write_folder,
+    "long": write_long,
 }
 
 
@@ -59,6 +60,16 @@ def test_any_numbers_of_points(kind, tmp_path):
 def test_read_as_landmarks_they_name_the_option(kind, tmp_path):
     with pytest.raises((sl.InputError, sl.DataWarning), match="--outline"):
         sl.read(WRITERS[kind](tmp_path))
+
+
+def test_a_long_table_is_read_in_blocks(tmp_path, monkeypatch):
+    path = write_long(tmp_path)
+    whole = sl.read(path, outline=True)
+    monkeypatch.setattr("shapelearn._io.tables.point_rows.BLOCK_ROWS", 70)
+    assert (sl.read(path, outline=True).coordinates == whole.coordinates).all()
+    path.write_text(path.read_text().replace(f",{TRACES[1][9, 0]},", ",ten,"))
+    with pytest.raises(sl.InputError, match=r"line 211, specimen 's1', column 'x'.*'ten'"):
+        sl.read(path, outline=True)
 
 
 def test_scales_halves_and_missing_points_in_tps(tmp_path):

@@ -57,7 +57,7 @@ def procrustes_fit(
 
 
 def _outline_fit(source: Any, target: ArrayLike, metric: ArrayLike | None, reflect: bool) -> Array:
-    goal = check_outlines([target], name="target")[0]
+    goal = check_outlines(np.asarray(target)[None], name="target")[0]
     single = len(source) > 0 and np.ndim(source[0]) == 1
     sources = check_outlines([source] if single else source, name="source", points=len(goal))
     fitted = fit_outlines_onto(sources, goal, harmonic_weights(metric, len(goal)), reflect=reflect)

@@ -52,7 +52,7 @@ def harmonic_weights(metric: ArrayLike | None, points: int) -> Array | None:
     weights = np.where(weights > 1e-13 * weights.max(), weights, 0)
     if np.count_nonzero(weights[1:]) < 2:
         raise InputError("The metric weighs fewer than two harmonics, which makes every distance zero.")
-    return weights / weights[1:].max()
+    return np.asarray(weights / weights[1:].max())
 
 
 def matching_weights(points: int) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapelearn._core import (
+    LARGEST_COORDINATE,
     MIN_LANDMARKS,
     Array,
     Row,
@@ -89,6 +90,8 @@ def trace_fault(trace: Array) -> str:
         return f"has {counted(len(trace), 'point')}, and an outline needs {MIN_LANDMARKS}"
     if not np.isfinite(trace).all():
         return "has points that are missing or infinite"
+    if np.abs(trace).max() >= LARGEST_COORDINATE:
+        return "has a point too far out to compute with"
     if np.abs(trace - trace[0]).max() <= 1e-14 * np.abs(trace[0]).max():
         return "has no shape: all its points coincide"
     return ""

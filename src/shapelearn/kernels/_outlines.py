@@ -62,4 +62,4 @@ def _enough_starts(C: Array, rate: float) -> int:
     numbers, power = harmonic_numbers(points), np.abs(C) ** 2
     variance = max(float(np.max(power @ numbers**2 - (power @ numbers) ** 2)), 0)
     needed = 2 * np.pi * np.sqrt(2 * rate * variance)
-    return points * int(np.clip(np.ceil(needed / points), _LEAST_STARTS, _MOST_STARTS))
+    return int(points * np.clip(np.ceil(needed / points), _LEAST_STARTS, _MOST_STARTS))

@@ -118,7 +118,7 @@ def outlying_outlines(registered: Array, labels: Array | None) -> Array:
     codes = pd.factorize(np.zeros(len(registered)) if labels is None else labels)[0]
     judged = np.bincount(codes)[codes] >= LEAST_SPECIMENS
     if not judged.any():
-        return judged
+        return np.zeros(len(registered), dtype=bool)
     means = class_means(preshapes(registered), codes)
     match = best_matches(spectra(registered), spectra(means)[codes], reflect=True)
     distances = np.sqrt(np.maximum(1 - np.abs(match.sums) ** 2, 0))

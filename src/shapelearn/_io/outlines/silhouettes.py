@@ -76,7 +76,7 @@ def _contour(mask: Array, corner: Array) -> Array:
 
     # Just under a half, so that pixels which meet at a corner stay joined.
     lines = contour_generator(z=np.pad(mask, 1).astype(float), line_type="Separate").lines(0.499)
-    line = np.asarray(max(lines, key=len))[:-1]
+    line = max((np.asarray(line) for line in lines), key=len)[:-1]
     stride = -(-len(line) // _MOST_POINTS)
     smooth = gaussian_filter1d(line, max(1, stride / 2), axis=0, mode="wrap")
     return np.asarray(smooth[::stride] + corner - 1)

@@ -65,7 +65,7 @@ def _seam_fault(curves: list[Array]) -> str:
     lengths = [np.nansum(np.linalg.norm(np.diff(curve, axis=0), axis=1)) for curve in curves]
     for curve, following in pairwise(curves):
         seam = np.linalg.norm(following[0] - curve[-1])
-        if seam > min(_SEAM * sum(lengths), np.linalg.norm(curve[0] - curve[-1])):
+        if seam > min(_SEAM * float(sum(lengths)), float(np.linalg.norm(curve[0] - curve[-1]))):
             return f"has {len(curves)} curves that do not join end to end"
     return ""
 

@@ -16,7 +16,7 @@ from shapelearn._io.names import in_landmark_order
 from shapelearn._io.options import Options
 from shapelearn._io.outlines.traces import outline_hint
 from shapelearn._io.tables.columns import LANDMARK_COLUMN, bare_axes, column_position, id_rank
-from shapelearn._io.tables.grid import Grid, body, counts_rows, distinct_names
+from shapelearn._io.tables.grid import Grid, counts_rows, distinct_names
 from shapelearn._io.tables.grouping import (
     Columns,
     codes_of,
@@ -26,7 +26,7 @@ from shapelearn._io.tables.grouping import (
     splitting_columns,
     warn_of_groups,
 )
-from shapelearn._io.tables.wide import numbers_in
+from shapelearn._io.tables.point_rows import point_rows
 from shapelearn._io.text import place, squeezed
 
 _IMAGEJ_MEASURES = frozenset({"area", "mean", "min", "max", "stddev", "counter", "count", "ch", "xm", "ym"})
@@ -39,17 +39,8 @@ def read_long(
         check_size(grid.path, MAX_LOADED_BYTES)
     axes = bare_axes(header)
     positions = [axes[axis][0] for axis in "xyz"[: options.dimensions or 3] if axis in axes]
-    rows = list(body(grid, start, header, needed=max(positions) + 1))
-    if not rows:
-        raise InputError(f"{grid.path}: has a header but no specimens.")
-    cells = np.array([row for _, row in rows], dtype=object)
-    lines = np.array([line for line, _ in rows])
     names = distinct_names(header)
-    columns = {
-        name: np.array(grid.texts(cells[:, position]), dtype=object)
-        for position, name in enumerate(names)
-        if position not in positions
-    }
+    lines, columns, points_named = point_rows(grid, start, header, positions)
     keys = []
     if options.id_column is not None:
         keys = [names[column_position(header, options.id_column, "id_column", str(grid.path))]]
@@ -73,7 +64,7 @@ def read_long(
     if keys:
         keys = keys + splitting_columns(grid, describing, keys, landmark_column, options)
     row_ids = ["_".join(filter(None, parts)) for parts in zip(*(columns[key] for key in keys), strict=True)]
-    points = numbers_in(grid, rows, cells, np.array(positions), names, row_ids)
+    points = points_named(row_ids)
     ids = None
     if keys:
         ids, specimen = _named_specimens(grid, lines, columns, keys, row_ids)
