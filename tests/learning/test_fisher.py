@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 from fisher_reference import fisher_ratio
+from scipy.linalg import expm, helmert, sqrtm
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from support import classes_of_shapes, load, moved
 
 import shapelearn as sl
-from shapelearn._metrics.fisher import fisher_path
 
 
 def with_wandering_landmark(X, seed):
@@ -48,18 +48,78 @@ class TestEveryKind:
 
     def test_a_large_penalty_gives_the_ordinary_distances(self, dimensions, diagonal):
         X, y = classes_of_shapes(dimensions=dimensions)
-        Q = sl.FisherMetric(1e6, diagonal=diagonal).fit(X, y).metric_
+        Q = sl.FisherMetric(1e6, diagonal=diagonal, towards="identity").fit(X, y).metric_
         np.testing.assert_allclose(
             sl.procrustes_distances(X, metric=Q), sl.procrustes_distances(X), atol=1e-5
         )
 
-    def test_the_path_passes_through_the_fitted_metrics(self, dimensions, diagonal):
-        X, y = classes_of_shapes(dimensions=dimensions)
-        path = fisher_path(X, np.unique(y, return_inverse=True)[1], [5, 2], diagonal=diagonal)
-        for alpha, Q in zip([5, 2], path, strict=True):
-            np.testing.assert_allclose(
-                Q, sl.FisherMetric(alpha, diagonal=diagonal).fit(X, y).metric_, atol=2e-3
-            )
+
+@pytest.mark.parametrize("towards", ["whitening", "identity"])
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_no_nearby_metric_has_a_higher_penalised_ratio(dimensions, towards):
+    """The documented objective, by brute force from the public geometry."""
+    X, y = classes_of_shapes(dimensions=dimensions, landmarks=6, per_class=8)
+    X[:, 0] += 0.3 * (X[:, 1] - X[:, 2]) * np.random.default_rng(0).normal(size=(len(X), 1))
+    learner = sl.FisherMetric(towards=towards).fit(X, y)
+    H = helmert(6)
+    anchor, learnt = (
+        H @ each.metric_ @ H.T for each in (sl.FisherMetric(1e8, towards=towards).fit(X, y), learner)
+    )
+
+    def objective(Q):
+        relative = np.linalg.eigvals(np.linalg.solve(anchor, Q)).real
+        penalty = np.log(relative.mean()) - np.log(relative).mean()
+        return np.log(fisher_ratio(X, y, H.T @ Q @ H)) - learner.penalty_ * penalty
+
+    rng, root = np.random.default_rng(1), sqrtm(learnt)
+    steps = rng.normal(0, 0.002, (6, 5, 5)) + (1j * rng.normal(0, 0.002, (6, 5, 5)) if dimensions == 2 else 0)
+    nearby = [objective(root @ expm(step + step.conj().T) @ root) for step in [*steps, *-steps]]
+    assert objective(learnt) > max(nearby)
+    assert objective(learnt) > objective(anchor) + 0.01
+    assert learner.penalty_ == (6 if towards == "whitening" else 3)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_the_penalty_is_eased_until_the_ratio_beats_the_plain_one(dimensions):
+    """Classes that differ as their members do, so that whitening alone lowers the ratio."""
+    rng = np.random.default_rng(0)
+    y = np.repeat(np.arange(12), 8)
+    template, *axes = rng.normal(size=(3, 10, dimensions))
+    along = [0.12, 0.025] * rng.normal(size=(12, 2))[y] + [0.02, 0] * rng.normal(size=(len(y), 2))
+    X = template + np.tensordot(along, axes, axes=1) + 0.01 * rng.normal(size=(len(y), 10, dimensions))
+    plain, learner = fisher_ratio(X, y, None), sl.FisherMetric().fit(X, y)
+    assert sl.FisherMetric(1e6).fit(X, y).ratio_ < plain < fisher_ratio(X, y, learner.metric_)
+    assert 1.5 <= learner.penalty_ < 33
+
+
+def test_the_identity_gives_the_metric_of_version_1():
+    X, y = load("gorilla")
+    learner = sl.FisherMetric(towards="identity").fit(X, y)
+    assert learner.ratio_ == pytest.approx(0.72055336, rel=1e-7)
+
+
+@pytest.mark.parametrize(("dimensions", "landmarks", "classes"), [(2, 100, 2), (3, 6, 4), (2, 20, 46)])
+def test_new_specimens_are_classified_better_where_variation_is_correlated(dimensions, landmarks, classes):
+    rng = np.random.default_rng(0)
+    y = np.tile(np.arange(classes), max(10, 120 // classes))
+    shape = (landmarks, dimensions)
+    means = rng.normal(size=shape) + 0.12 / np.sqrt(landmarks) * rng.normal(size=(classes, *shape))
+    nuisance = 0.15 * rng.normal(size=(landmarks, 1)) * rng.normal(size=(len(y), 1, dimensions))
+    X, half = moved(means[y] + nuisance + 0.02 * rng.normal(size=nuisance.shape), rng), len(y) // 2
+    plain, learnt = (
+        1 - sl.ProcrustesSVC(metric).fit(X[:half], y[:half]).score(X[half:], y[half:])
+        for metric in (None, sl.FisherMetric())
+    )
+    assert learnt < 0.6 * plain
+
+
+def test_independent_noise_is_not_mistaken_for_smooth_variation():
+    """A target that took neighbours to move together would discount a smooth difference between classes."""
+    X, y = classes_of_shapes(landmarks=30, classes=2, per_class=15)
+    values = np.linalg.eigvalsh(sl.FisherMetric(1e6).fit(X, y).metric_)[
+        1:-1
+    ]  # Less translation and the mean.
+    assert values.max() < 1.5 * values.min()
 
 
 def test_no_nearby_weights_do_better():
@@ -117,7 +177,13 @@ def test_running_out_of_iterations_warns():
 
 def test_stalling_where_the_mean_flips_warns():
     with pytest.warns(ConvergenceWarning, match="no clear mean"):
-        sl.FisherMetric(0.3).fit(*load("apes"))
+        sl.FisherMetric(0.3, towards="identity").fit(*load("apes"))
+
+
+def test_dense_outlines_converge():
+    X, y = load("mouse_outlines")
+    for train, _ in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y):
+        assert sl.FisherMetric().fit(X[train], y[train]).penalty_ == 6
 
 
 def test_collinear_specimens_in_3d():
@@ -132,6 +198,7 @@ def test_collinear_specimens_in_3d():
     [
         ({"alpha": -1}, [0, 1, 2, 3], "aabb", "alpha must be"),
         ({"alpha": np.nan}, [0, 1, 2, 3], "aabb", "alpha must be"),
+        ({"towards": "I"}, [0, 1, 2, 3], "aabb", "towards must be"),
         ({"restarts": 1.5}, [0, 1, 2, 3], "aabb", "restarts must be"),
         ({"max_iter": 0}, [0, 1, 2, 3], "aabb", "max_iter must be"),
         ({}, [0, 1, 2, 3], "aaaa", "only one class"),

@@ -1,9 +1,10 @@
 """The paper's metric: the Q that maximises between-class over within-class Procrustes scatter."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,19 +21,27 @@ from shapelearn._core import (
     one_blas_thread,
     require_memory,
 )
-from shapelearn._geometry import preshapes, transformed
+from shapelearn._geometry import preshapes, transformed, unit
+from shapelearn._metrics.anchor import anchor_factor
 from shapelearn._metrics.fisher_objective import (
     NO_SCATTER,
     diagonal_objective,
+    divergence,
     full_objective,
     limited,
+    linear_objective,
     logarithm_spectrum,
+    scatter_matrices,
     scatters,
     span,
 )
 from shapelearn._metrics.learner import MetricLearner
 
+Anchor: TypeAlias = Literal["whitening", "identity"]
+
 _WAYPOINTS = (10.0, 3.0, 1.0, 0.3, 0.1)
+_EASING = 2 / 3  # Of the penalty, at each step. Longer steps overshoot; shorter ones only take longer.
+_LEAST_FOR_SHORTCUT = 2.0  # A smaller α lets Q move too far for the superimpositions to be held still.
 _MOST_ITERATIONS = 1000
 _COLLAPSED = 1e8  # A ratio of eigenvalues that is only reached on the way to a singular metric.
 
@@ -40,21 +49,29 @@ _COLLAPSED = 1e8  # A ratio of eigenvalues that is only reached on the way to a 
 class FisherMetric(MetricLearner):
     """Learn the metric Q under which classes lie far apart for their own scatter.
 
-    Minimises log s_W − log s_B + α·(log(tr Q / p) − log det Q / p), where s_W sums the squared Procrustes
-    distances under Q from specimens to their class means, and s_B those from class means to the grand mean.
+    Maximises log(s_B / s_W) − a·(log(tr M / p) − log det M / p). s_W sums the squared Procrustes distances
+    under Q from specimens to their class means, and s_B those from class means to the grand mean.
+    M is Q₀⁻¹Q in the p dimensions that the specimens span, so the penalty is least at the metric Q₀.
 
     Parameters
     ----------
     alpha : float
-        The penalty α, which pulls Q towards the identity. Zero is the paper's objective, which overfits.
+        The strength α of the penalty. Zero is the paper's objective (its eq. 16), which overfits.
     diagonal : bool
-        Whether to learn only a weight per landmark.
+        Whether to learn only a weight per landmark. Q₀ is then the identity, whatever `towards` says.
     restarts : int
-        Random starts to try besides the identity; the best is kept. They matter only at small α.
+        Random starts to try besides Q₀; the best is kept. They matter only at small α.
     max_iter : int
-        The most iterations of one L-BFGS run. There is a run for each α on the way down from 10.
+        The most iterations of one L-BFGS run. There is a run for each weight a on the way down.
     random_state : int or None
         Seed of the restarts.
+    towards : {"whitening", "identity"}
+        With "whitening", Q₀ inverts the landmarks' shrunk within-class scatter, and a = α·(classes − 1). If
+        α ≥ 2, a is lowered by a third at a time until the ratio exceeds that of Q = I, or a = α / 2.
+        With "identity", Q₀ = I and a = α, which classifies worse on most real data.
+
+        .. versionadded:: 1.1
+           Before, the objective was always that of "identity".
 
     Attributes
     ----------
@@ -62,6 +79,8 @@ class FisherMetric(MetricLearner):
         Q, with mean eigenvalue 1. A full Q is blind to translation, and in 2D is complex.
     ratio_ : float
         s_B / s_W of the training specimens. It is what was maximised, so it is no evidence of separation.
+    penalty_ : float
+        The weight a.
     n_iter_ : int
         Iterations of the last run.
 
@@ -70,6 +89,16 @@ class FisherMetric(MetricLearner):
     sklearn.exceptions.ConvergenceWarning
         If the iterations run out, the search stalls, or Q heads for a singular matrix. `metric_` is still
         a valid metric.
+
+    See Also
+    --------
+    WhiteningMetric : A metric in closed form, which ignores how the classes differ.
+    ProcrustesSVC : A classifier that learns the metric inside its own `fit`.
+
+    References
+    ----------
+    Gill, D., Ritov, Y. and Dror, G. Is Pinocchio's nose long or his head small? Learning shape distances for
+    classification. Eq. 13 to 16.
 
     Examples
     --------
@@ -90,28 +119,30 @@ class FisherMetric(MetricLearner):
         restarts: int = 0,
         max_iter: int = _MOST_ITERATIONS,
         random_state: int | None = 0,
+        towards: Anchor = "whitening",
     ) -> None:
         self.alpha = alpha
         self.diagonal = diagonal
         self.restarts = restarts
         self.max_iter = max_iter
         self.random_state = random_state
+        self.towards = towards
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn Q from X, of shape (n, k, d), and the labels y, of shape (n,)."""
         self._check_parameters()
         landmarks = check_landmarks(X)
-        search = _Search(landmarks, encode_labels(y, len(landmarks))[1], self.diagonal, self.max_iter)
-        start = np.zeros(search.size)
-        for waypoint in _WAYPOINTS:
-            if waypoint > self.alpha:
-                start = search.approach(start, waypoint)
+        codes = encode_labels(y, len(landmarks))[1]
+        search = _Search(landmarks, codes, self.diagonal, self.towards, self.max_iter)
+        first, penalty = search.climb(self.alpha)
         rng = np.random.default_rng(self.random_state)
-        starts = [start, *(search.random_start(rng) for _ in range(self.restarts))]
-        results = (search.finish(search.approach(start, self.alpha), self.alpha) for start in starts)
-        best = min(results, key=lambda result: (_is_steep(result, self.alpha), result.fun))
-        self.metric_ = search.metric(best, self.alpha)
-        self.ratio_ = float(np.exp(-search.objective(best.x, search.X, search.counts, 0)[0]))
+        starts = (search.approach(search.random_start(rng), penalty) for _ in range(self.restarts))
+        results = (first, *(search.finish(start, penalty) for start in starts))
+        best = min(results, key=lambda result: (_is_steep(result, penalty), result.fun))
+        self.metric_, condition = search.metric(best.x)
+        _warn_if_unsettled(best, condition, penalty, self.alpha)
+        self.ratio_ = best.ratio
+        self.penalty_ = float(penalty)
         self.n_iter_ = int(best.nit)
         self._dimensions = landmarks.shape[2]
         return self
@@ -122,77 +153,124 @@ class FisherMetric(MetricLearner):
         for name, value, least in (("restarts", self.restarts, 0), ("max_iter", self.max_iter, 1)):
             if not (isinstance(value, Integral) and value >= least):
                 raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+        if self.towards not in get_args(Anchor):
+            raise InputError(f"towards must be 'whitening' or 'identity', not {self.towards!r}.")
 
 
-def fisher_path(
-    X: Array, codes: Array, alphas: Iterable[float], *, diagonal: bool = False
-) -> Iterator[Array]:
-    """The metric (k, k) for each α, each started from the one before: give the largest first."""
-    search = _Search(X, codes, diagonal, _MOST_ITERATIONS)
-    start = np.zeros(search.size)
-    for alpha in alphas:
-        start = search.approach(start, alpha)
-        yield search.metric(search.finish(start, alpha), alpha)
+def fisher_path(X: Array, codes: Array, alphas: Iterable[float]) -> Iterator[Array]:
+    """The default kind of metric (k, k) for each α."""
+    return (FisherMetric(alpha).fit(X, codes).metric_ for alpha in alphas)
 
 
 class _Search:
     """The specimens as the objective takes them, and the way from its parameters back to a k × k matrix."""
 
-    def __init__(self, X: Array, codes: Array, diagonal: bool, max_iter: int) -> None:
+    def __init__(self, X: Array, codes: Array, diagonal: bool, towards: Anchor, max_iter: int) -> None:
         count, landmarks, dimensions = X.shape
         spanned = min(landmarks - 1, count if dimensions == 2 else 3 * count)
         self.size = landmarks if diagonal else spanned**2
         require_memory(
-            64.0 * landmarks**2 + 400.0 * self.size,
+            96.0 * landmarks**2 + 400.0 * self.size,
             f"A Fisher metric for {landmarks:,} landmarks",
             "Select fewer landmarks.",
         )
         self.diagonal, self.max_iter = diagonal, max_iter
         self.objective = diagonal_objective if diagonal else full_objective
         self.counts = np.unique(codes, return_counts=True)[1]
-        U = preshapes(X)[np.argsort(codes, kind="stable")]
-        self.basis = span(U) if spanned < landmarks - 1 else helmert(landmarks)
-        reduced = transformed(U, self.basis)
-        _check_scatters(reduced, self.counts)
-        self.X = U if diagonal else reduced
+        order = np.argsort(codes, kind="stable")
+        U = preshapes(X)[order]
+        self.plain_ratio = _checked_ratio(U, self.counts)
+        self.whitened = towards == "whitening" and not diagonal
+        if diagonal:
+            self.X = U
+            return
+        # Seen through this factor of Q₀, the penalty pulls towards the identity.
+        self.anchor = anchor_factor(U, codes[order]) if self.whitened else helmert(landmarks)
+        anchored = unit(transformed(U, self.anchor))
+        self.basis = span(anchored) if spanned < landmarks - 1 else np.eye(spanned)
+        self.X = transformed(anchored, self.basis)
 
     def random_start(self, rng: np.random.Generator) -> Array:
         """Parameters whose log-eigenvalues have a spread of about 2."""
         return np.asarray(rng.normal(0, 2 if self.diagonal else 2 / self.size**0.25, self.size))
 
-    def approach(self, start: Array, alpha: float) -> Array:
+    def climb(self, alpha: float) -> tuple[Any, float]:
+        """The optimum that is reached from Q₀, and the weight of the penalty there."""
+        start, penalty = np.zeros(self.size), alpha
+        if self.whitened:
+            # A ratio of traces spends all its freedom on the one direction that separates best. For two
+            # classes that is the whole difference; for many it would drown the rest, so they get less.
+            penalty *= len(self.counts) - 1
+        if self.whitened and alpha >= _LEAST_FOR_SHORTCUT:
+            return self._shortcut(penalty, alpha / 2)
+        for waypoint in (*(each for each in _WAYPOINTS if each > penalty), penalty):
+            start = self.approach(start, waypoint)
+        return self.finish(start, penalty), penalty
+
+    def _shortcut(self, penalty: float, least: float) -> tuple[Any, float]:
+        """Go most of the way with the superimpositions held still, which costs next to nothing."""
+        linear = partial(self._linear_descent, scatter_matrices(self.X, self.counts))
+        result, penalty = self._eased(linear, np.zeros(self.size), penalty, least)
+        return self._eased(self.finish, result.x, penalty, least)
+
+    def _eased(
+        self, descend: Callable[[Array, float], Any], start: Array, penalty: float, least: float
+    ) -> tuple[Any, float]:
+        """Whitening lowers the ratio where classes differ most as their members do. This wins it back."""
+        result = descend(start, penalty)
+        while result.ratio < self.plain_ratio and penalty > least:
+            penalty = max(_EASING * penalty, least)
+            result = descend(result.x, penalty)
+        return result, penalty
+
+    def approach(self, start: Array, penalty: float) -> Array:
         """Get near an optimum on the cheaper objective, which has no false optima to fall into on the way."""
-        return np.asarray(self._descend(start, alpha, exact=False, tolerance=1e-3).x)
+        objective = partial(self.objective, X=self.X, counts=self.counts, exact=False)
+        return np.asarray(self._descend(objective, start, penalty, 1e-3).x)
 
-    def finish(self, start: Array, alpha: float) -> Any:
-        return self._descend(start, alpha, exact=True, tolerance=1e-5)
+    def finish(self, start: Array, penalty: float) -> Any:
+        return self._descend(partial(self.objective, X=self.X, counts=self.counts), start, penalty, 1e-5)
 
-    def _descend(self, start: Array, alpha: float, *, exact: bool, tolerance: float) -> Any:
+    def _linear_descent(self, matrices: Array, start: Array, penalty: float) -> Any:
+        objective = partial(linear_objective, matrices=matrices, dimensions=self.X.shape[2])
+        return self._descend(objective, start, penalty, 1e-3)
+
+    def _descend(self, objective: Callable[..., Any], start: Array, penalty: float, tolerance: float) -> Any:
+        """SciPy's result, with the `ratio` that was reached."""
         with one_blas_thread():  # On matrices this small, threads only wait for each other.
-            return minimize(
-                self.objective,
+            result = minimize(
+                partial(objective, alpha=penalty),
                 start,
-                args=(self.X, self.counts, alpha, exact),
                 jac=True,
                 method="L-BFGS-B",
                 options={"maxiter": self.max_iter, "ftol": tolerance**2, "gtol": tolerance},
             )
+        result.ratio = float(np.exp(penalty * divergence(self._spectrum(result.x)[0])[0] - result.fun))
+        return result
 
-    def metric(self, result: Any, alpha: float) -> Array:
-        raw, vectors = (result.x, None) if self.diagonal else logarithm_spectrum(result.x, *self.X.shape[1:])
-        values = np.exp(limited(raw)[0])
+    def _spectrum(self, parameters: Array) -> tuple[Array, Array | None]:
+        """The log-eigenvalues of Q₀⁻¹Q, and its eigenvectors unless it is diagonal."""
+        raw, vectors = (
+            (parameters, None) if self.diagonal else logarithm_spectrum(parameters, *self.X.shape[1:])
+        )
+        return limited(raw)[0], vectors
+
+    def metric(self, parameters: Array) -> tuple[Array, float]:
+        """Q, and the ratio of the extreme eigenvalues of Q₀⁻¹Q."""
+        logs, vectors = self._spectrum(parameters)
+        values = np.exp(logs)
         values /= values.mean()
-        _warn_if_unsettled(result, values.max() / values.min(), alpha)
+        condition = float(values.max() / values.min())
         if vectors is None:
-            return np.diag(values)
+            return np.diag(values), condition
         # Directions that no specimen spans keep the mean eigenvalue, which is where the penalty is least.
         directions = self.basis.conj().T @ vectors
-        landmarks = len(directions)
-        Q = np.eye(landmarks) - 1 / landmarks + directions * (values - 1) @ directions.conj().T
-        return np.asarray((Q + Q.conj().T) / 2)
+        factor = self.anchor + directions * (np.sqrt(values) - 1) @ (directions.conj().T @ self.anchor)
+        Q = factor.conj().T @ factor
+        return np.asarray((Q + Q.conj().T) * (len(factor) / (2 * np.trace(Q).real))), condition
 
 
-def _check_scatters(U: Array, counts: Array) -> None:
+def _checked_ratio(U: Array, counts: Array) -> float:
     within, between = scatters(U, counts)
     if within < NO_SCATTER * len(U):
         raise InputError(
@@ -201,23 +279,24 @@ def _check_scatters(U: Array, counts: Array) -> None:
         )
     if between < 1e-20 * len(U):
         raise InputError("All classes have the same mean shape, so there is no difference to learn from.")
+    return between / within
 
 
-def _is_steep(result: Any, alpha: float) -> bool:
-    return bool(np.abs(result.jac).max() > 1e-3 * (1 + alpha))
+def _is_steep(result: Any, penalty: float) -> bool:
+    return bool(np.abs(result.jac).max() > 1e-3 * (1 + penalty))
 
 
-def _warn_if_unsettled(result: Any, condition: float, alpha: float) -> None:
+def _warn_if_unsettled(result: Any, condition: float, penalty: float, alpha: float) -> None:
     if condition > _COLLAPSED:
         problem = (
             f"it heads for a singular matrix, with eigenvalues {condition:.0e} times apart. Raise alpha."
         )
     elif result.status == 1:
         problem = f"it still moved after {counted(result.nit, 'iteration')}. Raise alpha or max_iter."
-    elif _is_steep(result, alpha):
+    elif _is_steep(result, penalty):
         # The optimiser calls this success. It happens where a mean flips between two equally good shapes.
         problem = "it spreads the specimens so far that they have no clear mean. Raise alpha."
     else:
         return
     message = f"The Fisher metric did not converge at alpha={alpha:g}: {problem}"
-    warnings.warn(message, ConvergenceWarning, stacklevel=4)
+    warnings.warn(message, ConvergenceWarning, stacklevel=3)

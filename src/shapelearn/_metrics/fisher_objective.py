@@ -7,13 +7,23 @@ With `exact`, s_B is eq. 15's. Without it, s_B is the total scatter less s_W: ne
 classes, but free of eq. 15's false optima, where scatter is so wide that class means lie far apart by chance.
 """
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from shapelearn._core import Array
-from shapelearn._geometry import as_complex, as_real, best_rotations, flat, mean_preshape, transformed, unit
+from shapelearn._geometry import (
+    as_complex,
+    as_real,
+    best_rotations,
+    flat,
+    mean_preshape,
+    tangent_vectors,
+    transformed,
+    unit,
+)
 
 # Eigenvalues stay within 1e±5, so that a metric that heads for a singular one still gives exact distances.
 _LOG_LIMIT = np.log(1e5)
@@ -25,11 +35,41 @@ def full_objective(
     parameters: Array, X: Array, counts: Array, alpha: float, exact: bool = True
 ) -> tuple[float, Array]:
     """Value and gradient for a full Q. X (n, p, d) is free of translation; there are p² parameters."""
-    raw, vectors = logarithm_spectrum(parameters, *X.shape[1:])
+    spectrum = logarithm_spectrum(parameters, *X.shape[1:])
+    return _penalised(
+        lambda factor: _log_ratio(unit(transformed(X, factor)), counts, exact), *spectrum, alpha
+    )
+
+
+def linear_objective(
+    parameters: Array, matrices: Array, dimensions: int, alpha: float
+) -> tuple[float, Array]:
+    """The same with the superimpositions held still, which makes each scatter tr(Q·S) for its matrix S."""
+
+    def log_ratio(factor: Array) -> tuple[float, Array]:
+        within, between = factor @ matrices @ factor.conj().T
+        totals = np.trace(within).real, np.trace(between).real
+        return float(np.log(totals[0] / totals[1])), 2 * (within / totals[0] - between / totals[1])
+
+    return _penalised(log_ratio, *logarithm_spectrum(parameters, matrices.shape[1], dimensions), alpha)
+
+
+def scatter_matrices(U: Array, counts: Array) -> Array:
+    """(2, p, p), whose traces are s_W and s_B of the preshapes."""
+    classes, grand = _means(U, counts)
+    within = columns(np.concatenate([mean.scatter_gradient() for mean in classes]) / 2)
+    offsets = tangent_vectors(np.array([mean.shape for mean in classes]), grand.shape)
+    between = columns(np.sqrt(counts)[:, None, None] * offsets)
+    return np.stack([rows.T @ rows.conj() for rows in (within, between)])
+
+
+def _penalised(
+    log_ratio: Callable[[Array], tuple[float, Array]], raw: Array, vectors: Array, alpha: float
+) -> tuple[float, Array]:
+    """Adds the penalty to a function of Q's factor, and carries its gradient back to the parameters."""
     logs, slopes = limited(raw)
-    U = unit(transformed(X, np.exp(logs / 2)[:, None] * vectors.conj().T))
-    value, gradient = _log_ratio(U, counts, exact)
-    penalty, penalty_gradient = _penalty(logs)
+    value, gradient = log_ratio(np.exp(logs / 2)[:, None] * vectors.conj().T)
+    penalty, penalty_gradient = divergence(logs)
     # The derivative of a function of a matrix is made of divided differences of its eigenvalues.
     gaps = raw[:, None] - raw
     close = np.abs(gaps) < 1e-6
@@ -46,14 +86,14 @@ def diagonal_objective(
     logs, slopes = limited(parameters)
     weights = np.exp(logs)
     U = unit(np.sqrt(weights)[:, None] * (X - (weights / weights.sum())[None] @ X))
-    if X.shape[1] > len(_columns(X)):
+    if X.shape[1] > len(columns(X)):
         basis = span(U)
         value, gradient = _log_ratio(transformed(U, basis), counts, exact)
         diagonal = np.vecdot(basis.T, (gradient @ basis).T)
     else:
         value, gradient = _log_ratio(U, counts, exact)
         diagonal = gradient.diagonal()
-    penalty, penalty_gradient = _penalty(logs)
+    penalty, penalty_gradient = divergence(logs)
     return value + alpha * penalty, slopes * (diagonal.real / 2 + alpha * penalty_gradient)
 
 
@@ -73,7 +113,7 @@ def limited(raw: Array) -> tuple[Array, Array]:
 
 def span(X: Array) -> Array:
     """Orthonormal rows B, no more than X (n, p, d) can fill, such that B*B·x = x for every specimen."""
-    return np.asarray(np.linalg.qr(_columns(X).T)[0].conj().T)
+    return np.asarray(np.linalg.qr(columns(X).T)[0].conj().T)
 
 
 def scatters(U: Array, counts: Array) -> tuple[float, float]:
@@ -98,17 +138,17 @@ def _log_ratio(U: Array, counts: Array, exact: bool) -> tuple[float, Array]:
     between = max(between, NO_SCATTER)
     gradient = by_within / within - by_between / between
     gradient -= np.vecdot(flat(gradient), flat(U))[:, None, None] * U  # Preshapes keep their unit size.
-    return float(np.log(within / between)), _columns(gradient).T @ _columns(U).conj()
+    return float(np.log(within / between)), columns(gradient).T @ columns(U).conj()
 
 
-def _penalty(logs: Array) -> tuple[float, Array]:
+def divergence(logs: Array) -> tuple[float, Array]:
     """log(tr Q / p) − log det Q / p, and its gradient in the log-eigenvalues."""
     values = np.exp(logs)
     trace, size = values.sum(), len(logs)
     return float(np.log(trace / size) - logs.sum() / size), values / trace - 1 / size
 
 
-def _columns(X: Array) -> Array:
+def columns(X: Array) -> Array:
     """The vectors on which Q acts, as rows: a complex one for each specimen in 2D, three real ones in 3D."""
     return as_complex(X) if X.shape[2] == 2 else X.swapaxes(1, 2).reshape(-1, X.shape[1])
 
@@ -118,7 +158,11 @@ class _PlanarMean:
 
     def __init__(self, U: Array) -> None:
         self.Z = as_complex(U)
-        self.values, self.vectors = np.linalg.eigh(self.Z.T @ self.Z.conj())
+        if 2 * len(U) < U.shape[1]:  # Most eigenvalues of a small class are zero, and are left out.
+            vectors, roots, _ = np.linalg.svd(self.Z.T, full_matrices=False)
+            self.values, self.vectors = roots[::-1] ** 2, vectors[:, ::-1]
+        else:
+            self.values, self.vectors = np.linalg.eigh(self.Z.T @ self.Z.conj())
         self.mean = self.vectors[:, -1]
         self.products = (self.Z @ self.mean.conj())[:, None]
         self.residuals = self.Z - self.products * self.mean
@@ -130,9 +174,10 @@ class _PlanarMean:
 
     def pull_back(self, force: Array) -> Array:
         """The gradient of ⟨force, mean⟩ in the specimens, up to their radial parts."""
-        others = self.vectors[:, :-1]
+        parts = as_complex(force) @ self.vectors.conj()
         gaps = np.maximum(self.values[-1] - self.values[:-1], 1e-12)
-        adjoint = others @ (as_complex(force) @ others.conj() / gaps)
+        outside = as_complex(force) - self.vectors @ parts
+        adjoint = self.vectors[:, :-1] @ (parts[:-1] / gaps) + outside / self.values[-1]
         return as_real(self.products * adjoint + (self.Z @ adjoint.conj())[:, None] * self.mean)
 
 
@@ -152,9 +197,9 @@ class _SpatialMean:
     def pull_back(self, force: Array) -> Array:
         """As `_PlanarMean.pull_back`."""
         mean, aligned, cosines = self.shape, self.aligned, self.cosines[:, None, None]
-        columns = _columns(aligned)
+        rows = columns(aligned)
         # How hard each specimen resists turning; the ridge serves collinear ones, which spin freely.
-        stiffness = (cosines + 1e-10) * np.eye(3) - (columns @ mean).reshape(-1, 3, 3)
+        stiffness = (cosines + 1e-10) * np.eye(3) - (rows @ mean).reshape(-1, 3, 3)
         generators = flat(_GENERATORS)
         compliance = cosines * (generators.T @ np.linalg.inv(stiffness) @ generators)
         # Scaling or turning the mean changes no shape; these rows lift that null space of the Hessian.
@@ -163,12 +208,12 @@ class _SpatialMean:
 
         def responses(step: Array) -> Array:
             """The change (n, 3, 3) in each specimen's scale and rotation when the mean takes a step."""
-            products = (columns @ step.reshape(-1, 3)).reshape(-1, 9, 1)
+            products = (rows @ step.reshape(-1, 3)).reshape(-1, 9, 1)
             scales = products[:, ::4].sum(axis=1, keepdims=True)
             return np.asarray(scales * np.eye(3) + (compliance @ products).reshape(-1, 3, 3))
 
         def curvature(step: Array) -> Array:
-            followed = columns.T @ responses(step).reshape(-1, 3)
+            followed = rows.T @ responses(step).reshape(-1, 3)
             return np.asarray(total * (step + idle @ step @ idle) - followed.ravel())
 
         hessian = LinearOperator((mean.size, mean.size), curvature, dtype=float)
