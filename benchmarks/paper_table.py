@@ -13,7 +13,6 @@ from sklearn import config_context
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import shapelearn as sl
-from shapelearn._metrics.fisher import fisher_path
 from shapelearn._scoring.svm import feature_variance, fit_svm
 from shapelearn._statistics.folds import stratified_folds
 
@@ -25,27 +24,19 @@ PAPER = {
     "chimpanzee": (17, 17, 14),
     "schizophrenia": (9, 9, 8),
 }
-ALPHAS = (10, 3, 1)  # Below 1 the search does not always converge.
-DEFAULT_ALPHA = ALPHAS.index(sl.FisherMetric().alpha)
 GAMMAS = (1 / 16, 1 / 4, 1, 4)
 # Below 1 the machine can call everything one class, chosen by the class sizes. In leave-one-out those sizes
 # betray the held-out label.
 COSTS = (1, 4, 16, 64)
 INNER_FOLDS = 5
-# Which of `squared_distances` each classifier chooses from. The first three have equally many settings.
-CLASSIFIERS = {
-    "GPA + RBF": slice(0, 1),
-    "Q = I": slice(1, 2),
-    "learnt Q": slice(2 + DEFAULT_ALPHA, 3 + DEFAULT_ALPHA),
-    "learnt Q, α searched too": slice(2, None),
-}
+CLASSIFIERS = ("GPA + RBF", "Q = I", "learnt Q")  # In the order of `squared_distances`.
 
 
 def squared_distances(X, codes, train):
     """From all specimens to the training specimens, under each geometry learnt from the latter."""
     aligned = sl.GeneralizedProcrustes().fit(X[train]).transform(X).reshape(len(X), -1)
     yield cdist(aligned, aligned[train], "sqeuclidean")
-    for metric in (None, *fisher_path(X[train], codes[train], ALPHAS)):
+    for metric in (None, sl.FisherMetric().fit(X[train], codes[train]).metric_):
         yield sl.procrustes_distances(X, X[train], metric=metric) ** 2
 
 
@@ -73,13 +64,10 @@ def measure(data):
         folds = stratified_folds(codes[train], None, INNER_FOLDS, seed=int(test[0]))
         inner.append(sum(grid_errors(X[train], codes[train], *fold) for fold in folds))
 
-    errors = {
-        ("Paper", name): count
-        for name, count in zip(("GPA + RBF", "Q = I", "learnt Q"), PAPER[data.name], strict=True)
-    }
-    for name, geometries in CLASSIFIERS.items():
-        held_out, tuning = (np.array(table)[:, geometries].reshape(len(X), -1) for table in (outer, inner))
-        # Of tied settings the first wins: the strongest penalty, and the smallest γ and C.
+    errors = {("Paper", name): count for name, count in zip(CLASSIFIERS, PAPER[data.name], strict=True)}
+    for geometry, name in enumerate(CLASSIFIERS):
+        held_out, tuning = (np.array(table)[:, geometry] for table in (outer, inner))
+        # Of tied settings the first wins: the smallest γ and C.
         errors["Nested tuning", name] = held_out[np.arange(len(X)), tuning.argmin(axis=1)].sum()
         errors["Best of a grid (optimistic)", name] = held_out.sum(axis=0).min()
     for protocol, name, metric in [

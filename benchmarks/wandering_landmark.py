@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 import shapelearn as sl
 
 NOISE = 0.3  # Standard deviation of each coordinate, in centroid sizes.
-REPEATS = 10
+REPEATS = 5
 # C is relative to a variance that the wanderer inflates, so to be fair to Q = I the grid reaches far up.
 GRID = {"relative_gamma": [1 / 16, 1 / 4, 1, 4], "C": [1, 10, 100, 1000]}
 SEARCH = GridSearchCV(sl.ProcrustesSVC(), GRID, cv=3)
@@ -22,9 +22,6 @@ MODELS = {
     "Nested tuning": {
         "Q = I": SEARCH,
         "`FisherMetric()`": make_pipeline(sl.FisherMetric(), SEARCH),
-        "`WhiteningMetric`, λ searched too": GridSearchCV(
-            sl.ProcrustesSVC(sl.WhiteningMetric()), GRID | {"metric__shrinkage": [0.1, 0.01, 0.001]}, cv=3
-        ),
     },
 }
 

@@ -1,5 +1,4 @@
 from .fisher import FisherMetric as FisherMetric
-from .fisher import fisher_path as fisher_path
 from .whitening import WhiteningMetric as WhiteningMetric
 from .whitening import low_rank_factor as low_rank_factor
 from .whitening import mapped_preshapes as mapped_preshapes

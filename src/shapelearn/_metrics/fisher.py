@@ -1,7 +1,7 @@
 """The paper's metric: the Q that maximises between-class over within-class Procrustes scatter."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, Literal, Self, TypeAlias, get_args
@@ -155,11 +155,6 @@ class FisherMetric(MetricLearner):
                 raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
         if self.towards not in get_args(Anchor):
             raise InputError(f"towards must be 'whitening' or 'identity', not {self.towards!r}.")
-
-
-def fisher_path(X: Array, codes: Array, alphas: Iterable[float]) -> Iterator[Array]:
-    """The default kind of metric (k, k) for each α."""
-    return (FisherMetric(alpha).fit(X, codes).metric_ for alpha in alphas)
 
 
 class _Search:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from shapelearn._metrics import fisher_path, low_rank_factor, whitening_map
+from shapelearn._metrics import FisherMetric, low_rank_factor, whitening_map
 from shapelearn._scoring.blocks import Features, joined
 from shapelearn._scoring.members import (
     EXACT_LIMIT,
@@ -18,7 +18,6 @@ from shapelearn._scoring.operations import Whiten
 from shapelearn._scoring.scorer import Node
 from shapelearn._statistics import Shrunk, spread_over_classes
 
-_FISHER_ALPHA = 3.0
 _KERNEL_HANDICAP = 10.0  # Held-out log loss to make up, since on few specimens a kernel often wins by luck.
 
 
@@ -46,7 +45,7 @@ def _fisher_metric(features: Features) -> Shrunk | None:
     U, codes = features.parts[0].preshape.values[rows], features.codes[rows]
     if len(codes) == codes.max() + 1:  # One specimen per class shows no scatter to learn from.
         return None
-    return low_rank_factor(next(fisher_path(U, codes, [_FISHER_ALPHA])))
+    return low_rank_factor(FisherMetric().fit(U, codes).metric_)
 
 
 def _no_metric(features: Features) -> None:

@@ -41,7 +41,10 @@ _ADDED: dict[str, Description] = {
     "SlideSemilandmarks": {"search": _SLIDING},
     "RemoveAllometry": {"measured": False},
 }
-_ADDED_ARGUMENTS: dict[str, Description] = {"WhiteningMetric": {"outline": False}}
+_ADDED_ARGUMENTS: dict[str, Description] = {
+    "FisherMetric": {"towards": "identity"},
+    "WhiteningMetric": {"outline": False},
+}
 _SVC_ARGUMENTS = ["kernel", "C", "gamma", "relative_gamma", "degree", "beta"]
 
 
@@ -109,6 +112,7 @@ def _step(step: _Object) -> Description:
         fitted["metric"] = _complex(fitted["metric"])
     if fitted and "ratio" in fitted:
         fitted["ratio"] = ARGUMENT.write(fitted["ratio"])
+        fitted["penalty"] = float(step["alpha"])
     return {
         "step": _STEPS[step.kind],
         "arguments": arguments,

@@ -93,8 +93,9 @@ _KINDS = {
     ),
     "Fisher metric": estimator(
         FisherMetric,
-        "alpha diagonal restarts max_iter random_state",
+        "alpha diagonal restarts max_iter random_state towards",
         **_METRIC,
+        penalty=("penalty_", number()),
         ratio=("ratio_", ARGUMENT),
         iterations=("n_iter_", integer()),
     ),
