@@ -23,7 +23,10 @@ LEARNERS = {
 }
 SETTINGS = {"The default γ and C": {}, "Relative γ = 0.25, C = 1.5": {"relative_gamma": 0.25, "C": 1.5}}
 # No setting of the learner was chosen on these.
-UNSEEN = "mouse_outlines pupfish macaques brains mouse_skulls_3d drosophila_wings passiflora_leaves grapevine_species"
+UNSEEN = (
+    "mouse_outlines pupfish macaques brains mouse_skulls_3d drosophila_wings passiflora_leaves "
+    "grapevine_species"
+)
 
 
 def measure(data, n_repeats):
