@@ -255,14 +255,15 @@ def typicality(scores, distances, known):
 
 
 def evidence(model, X, measured):
-    steps, power = list(model["preparation"]["steps"]), model["rule"]["power"]
+    """The scores and distances of the specimen, or of each of its draws."""
+    steps = list(model["preparation"]["steps"])
     while steps and steps[0].get("steps", steps)[0]["step"] != "estimate missing":
         X = prepared(steps.pop(0), X, measured)
-    if not np.isnan(X).any():
-        return whole_evidence(model, steps, X, measured)
-    each = [
-        whole_evidence(model, steps, drawn, measured) for drawn in draws(model["completion"], X, measured)
-    ]
+    versions = draws(model["completion"], X, measured) if np.isnan(X).any() else [X]
+    return [whole_evidence(model, steps, version, measured) for version in versions]
+
+
+def averaged(each, power):
     q, distances = np.array([softmax(power * scores) for scores, _ in each]), [own for _, own in each]
     return np.log(q.mean(axis=0)) / power, np.average(distances, axis=0, weights=q)
 
@@ -301,9 +302,11 @@ def judged(model, p, typical, reached):
 
 def measures(model, X, measured=None):
     """The probabilities, the typicality and the rank reached."""
-    (scores, distances), rule = evidence(model, X, measured), model["rule"]
+    each, rule = evidence(model, X, measured), model["rule"]
+    scores, distances = averaged(each, rule["power"]) if len(each) > 1 else each[0]
+    typical = np.median([typicality(*own, rule["typicality"]) for own in each])
     p = softmax(rule["power"] * scores + np.log(rule["priors"]))
-    return p, typicality(scores, distances, rule["typicality"]), 1 + np.sum(rule["reaches"] < distances.min())
+    return p, typical, 1 + np.sum(rule["reaches"] < distances.min())
 
 
 def class_names(model, mask):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy.stats import special_ortho_group
-from support import classes_of_shapes, moved
+from support import classes_of_shapes, load, moved
 
 import shapelearn as sl
 from shapelearn._models import identification, model_of
@@ -99,7 +99,13 @@ def test_draws_do_as_well_as_a_refit_and_keep_verdicts_honest(dimensions):
     assert drawn == pytest.approx(refitted, abs=0.02)
     assert tables[0]["probability"].mean() == pytest.approx(drawn, abs=0.05)
     assert np.mean([name in names for name, names in zip(truth, tables[0]["plausible"], strict=True)]) > 0.87
-    assert 0.02 < np.mean(tables[0]["verdict"] == "unknown") < 0.09
+    assert 0.01 < np.mean(tables[0]["verdict"] == "unknown") < 0.09
+
+
+def test_damage_does_not_make_strangers_of_known_specimens():
+    X, y = load("apes")
+    new = np.concatenate([without(X[1::2], [lost, lost + 1]) for lost in range(7)])
+    assert np.mean(fitted(X[::2], y[::2]).identify(new, nearest=0)["verdict"] == "unknown") < 0.07
 
 
 def test_losing_the_only_difference_leaves_a_specimen_unsure_and_a_stranger_unknown():

@@ -11,6 +11,8 @@ from .rule import fit_rule as fit_rule
 from .shares import estimate_shares as estimate_shares
 from .strangers import N_SIGNS as N_SIGNS
 from .strangers import Typicality as Typicality
+from .strangers import share_beyond as share_beyond
+from .strangers import typicalities as typicalities
 from .tables import likeliest_names as likeliest_names
 from .tables import shares_in_words as shares_in_words
 from .tables import verdict_table as verdict_table

@@ -60,10 +60,11 @@ def undecided(count: int, n_classes: int) -> Decisions:
     return Decisions(probabilities, np.full(count, np.nan), plausible, np.full(count, UNKNOWN), *ranks)
 
 
-def decide(evidence: Evidence, rule: Rule) -> Decisions:
+def decide(evidence: Evidence, rule: Rule, typical: Array | None = None) -> Decisions:
+    """Evidence that is an average looks like no real specimen's, so it brings its own typicalities."""
     return _verdicts(
         posterior(evidence.scores, rule.power, rule.priors),
-        typicalities(evidence, rule.typicality),
+        typicalities(evidence, rule.typicality) if typical is None else typical,
         finest_reached(evidence.distances, rule.reaches),
         rule,
     )

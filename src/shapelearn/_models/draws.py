@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import log_softmax, logsumexp, softmax
 
 from shapelearn._core import Array, row_blocks
+from shapelearn._decisions import typicalities
 from shapelearn._models.completion import Gap
 from shapelearn._models.model import Model
 from shapelearn._scoring import Evidence
@@ -11,8 +12,8 @@ from shapelearn._scoring import Evidence
 _DRAWN_AT_ONCE = 2_000_000  # Coordinates and scores.
 
 
-def drawn_evidence(model: Model, gap: Gap, X: Array, sizes: Array | None) -> Evidence:
-    """For specimens as given, which all have that gap."""
+def drawn_evidence(model: Model, gap: Gap, X: Array, sizes: Array | None) -> tuple[Evidence, Array]:
+    """For specimens as given, which all have that gap. Also gives the median typicality of their draws."""
     n_draws, preparation = len(gap.completion.deviates), model.preparation
     per_specimen = n_draws * (X[0].size + len(model.reference.classes))
     found = []
@@ -22,8 +23,10 @@ def drawn_evidence(model: Model, gap: Gap, X: Array, sizes: Array | None) -> Evi
         each = None if own is None else np.repeat(own, n_draws)
         evidence = model.scorer(preparation.after_estimates(np.concatenate(draws), each), each)
         scores, distances = (values.reshape(len(draws), n_draws, -1) for values in evidence)
-        found.append(_averaged(scores, distances, model.rule.power))
-    return Evidence(*map(np.concatenate, zip(*found, strict=True)))
+        typical = typicalities(evidence, model.rule.typicality).reshape(len(draws), n_draws)
+        found.append((*_averaged(scores, distances, model.rule.power), np.median(typical, axis=1)))
+    scores, distances, typical = map(np.concatenate, zip(*found, strict=True))
+    return Evidence(scores, distances), typical
 
 
 def _averaged(scores: Array, distances: Array, power: float) -> Evidence:

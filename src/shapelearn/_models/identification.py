@@ -70,11 +70,12 @@ class Identifier:
             own = prepared[alike] if has.all() else np.ascontiguousarray(prepared[alike][:, has])
             at, own_sizes, gap = rows[alike], None if measured is None else measured[alike], self.gap(has)
             fitted = model if has.all() or gap else self.refit(has)
-            evidence = (
-                drawn_evidence(model, gap, usable[alike], own_sizes) if gap else fitted.scorer(own, own_sizes)
-            )
+            if gap:
+                evidence, typical = drawn_evidence(model, gap, usable[alike], own_sizes)
+            else:
+                evidence, typical = fitted.scorer(own, own_sizes), None
             found.evidence.scores[at], found.evidence.distances[at] = evidence
-            found.decisions.put(at, decide(evidence, fitted.rule))
+            found.decisions.put(at, decide(evidence, fitted.rule, typical))
             if wanted := found.nearest.shape[1]:
                 found.nearest[at], found.nearest_distances[at] = self._neighbours_on(has, fitted).of(
                     own, wanted
