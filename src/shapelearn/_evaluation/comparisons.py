@@ -12,7 +12,7 @@ from shapelearn._core import Array, InputError, LandmarkEstimator
 from shapelearn._evaluation.candidates import Candidate, Foreign, Native, candidate_for
 from shapelearn._evaluation.experiment import Experiment
 from shapelearn._geometry import mean_shape
-from shapelearn._models import Settings, relative_sizes, size_is_constant
+from shapelearn._models import relative_sizes, size_is_constant
 from shapelearn._statistics import Sample
 from shapelearn.preparation._internal import checked_parts, selected_landmarks
 
@@ -31,27 +31,28 @@ def rivals(candidate: Candidate, compare: object, experiment: Experiment) -> lis
         return [Rival("given", str(name), candidate_for(rival)) for name, rival in compare.items()]
     if compare not in (True, False, None, "size"):
         raise InputError(f"compare must be True, False, 'size' or a dict of models, not {compare!r}.")
-    settings = candidate.settings
-    if not compare or settings is None:
+    if not compare or not isinstance(candidate, Native):
         return []
+    settings = candidate.settings
     others = [
         Rival(method, name, candidate.varied(method=method))
         for method, name in _METHODS.items()
         if method != settings.method
     ]
     if settings.use_size or compare == "size" or experiment.sizes is not None:
-        others += _size_rivals(settings, experiment)
+        others += _size_rivals(candidate, experiment)
     return others
 
 
-def _size_rivals(settings: Settings, experiment: Experiment) -> list[Rival]:
+def _size_rivals(candidate: Native, experiment: Experiment) -> list[Rival]:
+    settings = candidate.settings
     X, sizes, rows = experiment.X, experiment.sizes, experiment.design.labelled
     kept = selected_landmarks(settings.preparation or [], X.shape[1])
     parts = None if settings.parts is None else checked_parts(settings.parts, X.shape[1])
     if size_is_constant(X[rows], None if sizes is None else sizes[rows], parts):
         return []
     name = "shape alone" if settings.use_size else "shape and size"
-    other = Native(replace(settings, use_size=not settings.use_size), takes_sizes=True)
+    other = replace(candidate.varied(use_size=not settings.use_size), takes_sizes=True)
     measured = kept if parts is None else np.intersect1d(kept, parts[0])
     alone = "size alone" if parts is None or sizes is not None else "the first part's size alone"
     return [Rival(name, name, other), Rival("size alone", alone, Foreign(SizeAlone(measured)))]

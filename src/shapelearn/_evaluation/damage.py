@@ -4,20 +4,46 @@ Estimated landmarks are smoother than real ones. If one class has most of the es
 learn that in place of shape, and cross-validation does not show it.
 """
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 from scipy.stats import hypergeom
 
 from shapelearn._core import Array, listed, option
+from shapelearn._evaluation.candidates import Judge, Native
 from shapelearn._statistics import means_by_code, sums_by_code
 
 _UNEVEN = 0.15  # A gap between a class's share and the others', below which little can be learnt.
-_FEWEST = 5
+_FEWEST = 5  # Specimens. A smaller class is not worth a landmark to all the others.
 
 
-def mostly_lacked(absent: Array, codes: Array) -> Array:
-    """Which landmarks, of a mask (n, k), more than half of some class lacks. Tiny classes do not count."""
+@dataclass(frozen=True, eq=False)
+class Replanned(Native):
+    """A model whose steps each fold chooses from its own training specimens and labels."""
+
+    steps_for: Callable[[Array, Array], list[Any]] | None  # None keeps the settings' own.
+
+    def fitted(self, X: Array, y: Array, metadata: dict[str, Array]) -> Judge:
+        steps = self.steps if self.steps_for is None else self.steps_for(X, y)
+        return self.fixed().varied(preparation=steps).fitted(X, y, metadata)
+
+    def fixed(self) -> Native:
+        """With the steps that all the specimens gave."""
+        return Native(self.settings, self.takes_sizes)
+
+
+def large_classes(labels: Array) -> list[str]:
+    classes, counts = np.unique(labels, return_counts=True)
+    return list(classes[counts >= _FEWEST])
+
+
+def mostly_lacked(absent: Array, labels: Array, among: Sequence[str]) -> Array:
+    """Which landmarks, of a mask (n, k), more than half of one of those classes lacks."""
+    classes, codes = np.unique(labels, return_inverse=True)
     shares = means_by_code(absent.astype(float), codes)
-    return np.asarray((shares[np.bincount(codes) >= _FEWEST] > 0.5).any(axis=0))
+    return np.asarray((shares[np.isin(classes, among)] > 0.5).any(axis=0))
 
 
 def uneven_damage(absent: Array, codes: Array, classes: Array) -> list[str]:

@@ -107,7 +107,7 @@ def _parts(specimens: Specimens) -> list[Array]:
 
 
 def _prepared(specimens: Specimens, protocol: Protocol) -> Specimens:
-    specimens, kept, steps, _, _ = prepare(specimens, protocol)
+    specimens, kept, steps, *_ = prepare(specimens, protocol)
     if not specimens.outline and (advice := outline_advice(specimens.coordinates)):
         warn(f"{specimens.source}: {advice}")
     with named(specimens.ids, specimens.source):

@@ -1,11 +1,10 @@
 """From the user's choices, in the file's landmark numbers, to preparation steps in their fixed order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from shapelearn import preparation
@@ -13,18 +12,20 @@ from shapelearn._core import (
     MIN_LANDMARKS,
     Array,
     InputError,
+    Source,
     Specimens,
     check_landmarks,
     counted,
     landmark_indices,
     listed,
+    named,
     option,
+    refusal,
     refuse_repeats,
     text_column,
     warn,
-    with_landmarks,
 )
-from shapelearn._evaluation import mostly_lacked
+from shapelearn._evaluation import large_classes, mostly_lacked
 from shapelearn._workflow.outlines import refuse_landmark_options, registration, whole_outlines
 from shapelearn._workflow.parts import in_parts, parts_in_use
 from shapelearn.preparation._internal import checked_sliders, gaps_within, without_broken_parts
@@ -57,12 +58,71 @@ class Protocol:
                 raise InputError(f"{name} must be one of {listed(allowed)}, not {getattr(self, name)!r}.")
 
 
+@dataclass(frozen=True, eq=False)
+class StepPlan:
+    """Chooses the steps for some training specimens. It looks at their labels, so each fold calls it anew."""
+
+    protocol: Protocol
+    allowed: Array  # The landmarks that may be used, whatever the labels.
+    parts: Sequence[ArrayLike] | None
+    pairs: Array | None
+    traced: list[list[int]] | None
+    measured_size: str | None
+    classes: Sequence[str] = ()  # Those large enough to cost the others a landmark.
+
+    def __call__(self, X: Array, y: Array) -> list[Any]:
+        return list(self.described_steps(X, self.landmarks_for(X, y)).values())
+
+    def landmarks_for(self, X: Array, y: Array) -> Array:
+        """Without those that most of a class lacks, as long as no specimen loses a part's shape by that."""
+        lacked = self.allowed[mostly_lacked(_estimated(X, self.allowed, self.parts), y, self.classes)]
+        if not lacked.size:
+            return self.allowed
+        kept = np.setdiff1d(self.allowed, _with_partners(lacked, self.pairs))
+        for part in self.parts or [self.allowed]:
+            before, after = (
+                np.isfinite(X[:, np.intersect1d(part, own), 0]).sum(axis=1) for own in (self.allowed, kept)
+            )
+            if ((before >= MIN_LANDMARKS) & (after < MIN_LANDMARKS)).any():
+                return self.allowed
+        return kept if self.pairs is None or np.isin(self.pairs, kept).any() else self.allowed
+
+    def described_steps(self, X: Array, kept: Array) -> dict[str, Any]:
+        protocol, count, steps = self.protocol, X.shape[1], dict[str, Any]()
+        place = np.full(count, -1)
+        place[kept] = np.arange(len(kept))
+
+        if len(kept) < count:
+            sentence = f"Of the {count:,} landmarks, {len(kept):,} were used ({listed(kept + 1, 30)})."
+            steps[sentence] = preparation.SelectLandmarks(kept)
+        if protocol.reflect:
+            steps["Specimens were reflected to one handedness."] = preparation.MatchHandedness()
+        if gaps := _counted_gaps(_estimated(X, kept, self.parts)):
+            method: Any = protocol.missing
+            sentence = f"We estimated {gaps} by {_ESTIMATES[method]} (Gunz et al. 2009)."
+            steps[sentence] = preparation.EstimateMissing(method)
+        sliders = _sliders(protocol, self.traced, place)
+        if protocol.slide != "none" and len(sliders):
+            slid = counted(len(sliders), "semilandmark")
+            sentence = f"We slid {slid} to minimise {_CRITERIA[protocol.slide]} (Bookstein 1997)."
+            steps[sentence] = preparation.SlideSemilandmarks(sliders=sliders, criterion=protocol.slide)
+        if self.pairs is not None:
+            left = place[self.pairs][(place[self.pairs] >= 0).all(axis=1)]
+            if not len(left):
+                raise refusal(Source("X"), "no pair is left among the landmarks in use.")
+            sentence = "Only the symmetric component of shape was used (Klingenberg et al. 2002)."
+            steps[sentence] = preparation.Symmetrize(left)
+        steps |= _allometry(protocol, self.measured_size)
+        return steps
+
+
 class Prepared(NamedTuple):
     specimens: Specimens  # Those that can be used, with all their landmarks and resampled curves.
     kept: Array  # The landmarks that the steps keep.
     steps: list[Any]  # Not yet fitted.
     traced: list[list[int]] | None
     sentences: list[str]  # What the steps do, for a paper's methods.
+    plan: StepPlan | None = None  # None where every fold would choose these steps.
 
 
 def prepare(
@@ -85,37 +145,31 @@ def prepare(
     specimens, kept = parts_in_use(in_parts(specimens, protocol.parts), kept)
     pairs = None if protocol.pairs is None else _checked_pairs(protocol.pairs, kept, count)
     specimens, kept = _without_the_unusable(specimens, kept, pairs, protocol.missing)
+    X = specimens.coordinates
+    plan = StepPlan(protocol, kept, specimens.parts, pairs, traced, measured_size)
     if label is not None:
-        kept = _without_what_a_class_lacks(specimens, kept, pairs, label)
-    place = np.full(count, -1)
-    place[kept] = np.arange(len(kept))
-
-    if len(kept) < count:
-        sentence = f"Of the {count:,} landmarks, {len(kept):,} were used ({listed(kept + 1, 30)})."
-        steps[sentence] = preparation.SelectLandmarks(kept)
-    if protocol.reflect:
-        steps["Specimens were reflected to one handedness."] = preparation.MatchHandedness()
-    if gaps := _gaps(specimens, kept):
-        method: Any = protocol.missing
+        labels = text_column(specimens, label).astype(str)
+        plan = replace(plan, classes=large_classes(labels))
+        kept = plan.landmarks_for(X, labels)
+    if (lost := np.setdiff1d(plan.allowed, kept)).size:
         warn(
-            f"{specimens.source}: {gaps} will be estimated by {_ESTIMATES[method]}; see {option('missing')}."
+            f"{specimens.source}: left out landmark {listed(lost + 1, 30)}, which most specimens of a class "
+            "lack. A classifier would learn that class's estimates in place of its shape."
         )
-        sentence = f"We estimated {gaps} by {_ESTIMATES[method]} (Gunz et al. 2009)."
-        steps[sentence] = preparation.EstimateMissing(method)
-    sliders = _sliders(protocol, traced, place)
-    if protocol.slide != "none" and len(sliders):
-        slid = counted(len(sliders), "semilandmark")
-        sentence = f"We slid {slid} to minimise {_CRITERIA[protocol.slide]} (Bookstein 1997)."
-        steps[sentence] = preparation.SlideSemilandmarks(sliders=sliders, criterion=protocol.slide)
-    if pairs is not None:
-        left = place[pairs][(place[pairs] >= 0).all(axis=1)]
-        if not len(left):
-            raise InputError(f"{specimens.source}: no pair is left among the landmarks in use.")
-        sentence = "Only the symmetric component of shape was used (Klingenberg et al. 2002)."
-        steps[sentence] = preparation.Symmetrize(left)
-    steps |= _allometry(protocol, measured_size)
+    if gaps := _counted_gaps(_estimated(X, kept, specimens.parts)):
+        warn(
+            f"{specimens.source}: {gaps} will be estimated by {_ESTIMATES[protocol.missing]}; "
+            f"see {option('missing')}."
+        )
+    with named(specimens.ids, specimens.source):
+        steps |= plan.described_steps(X, kept)
     return Prepared(
-        specimens, kept, [step for step in steps.values() if step is not None], traced, list(steps)
+        specimens,
+        kept,
+        [step for step in steps.values() if step is not None],
+        traced,
+        list(steps),
+        plan if np.isnan(X).any() else None,
     )
 
 
@@ -198,7 +252,10 @@ def _without_the_unusable(
         ids = specimens[~enough].ids
         warn(f"{source}: left out {counted(len(ids), 'specimen')} for {cause}: {listed(ids)}.")
         specimens, absent = specimens[enough], absent[enough]
-    if missing == "drop-landmarks" and (absent := _estimated(specimens, kept)).any():
+    if (
+        missing == "drop-landmarks"
+        and (absent := _estimated(specimens.coordinates, kept, specimens.parts)).any()
+    ):
         lost = _with_partners(kept[absent.any(axis=0)], pairs)
         kept = np.setdiff1d(kept, lost)
         if len(kept) < MIN_LANDMARKS:
@@ -210,33 +267,16 @@ def _without_the_unusable(
     return specimens, kept
 
 
-def _without_what_a_class_lacks(specimens: Specimens, kept: Array, pairs: Array | None, label: str) -> Array:
-    absent = _estimated(specimens, kept)
-    if not absent.any():
-        return kept
-    codes = pd.factorize(text_column(specimens, label))[0]
-    lost = _with_partners(kept[mostly_lacked(absent, codes)], pairs)
-    if not lost.size or len(kept) - len(lost) < MIN_LANDMARKS:
-        return kept
-    warn(
-        f"{specimens.source}: left out landmark {listed(lost + 1, 30)}, which most specimens of a class "
-        "lack. A classifier would learn that class's estimates in place of its shape."
-    )
-    return np.setdiff1d(kept, lost)
-
-
 def _with_partners(landmarks: Array, pairs: Array | None) -> Array:
     return landmarks if pairs is None else np.union1d(landmarks, pairs[np.isin(pairs, landmarks).any(axis=1)])
 
 
-def _estimated(specimens: Specimens, kept: Array) -> Array:
+def _estimated(X: Array, kept: Array, parts: Sequence[ArrayLike] | None) -> Array:
     """The gaps among the kept landmarks. A part that a specimen lacks is no gap: it is judged without."""
-    used = with_landmarks(specimens, kept, specimens.coordinates[:, kept])
-    return gaps_within(used.coordinates, used.parts)
+    return gaps_within(X[:, kept], [np.flatnonzero(np.isin(kept, part)) for part in parts or []])
 
 
-def _gaps(specimens: Specimens, kept: Array) -> str:
-    absent = _estimated(specimens, kept)
+def _counted_gaps(absent: Array) -> str:
     landmarks, damaged = int(absent.sum()), int(absent.any(axis=1).sum())
     return f"{counted(landmarks, 'missing landmark')} in {counted(damaged, 'specimen')}" if damaged else ""
 

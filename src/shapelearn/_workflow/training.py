@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from shapelearn._core import InputError, Specimens, as_text, named, noted, whole_number
 from shapelearn._decisions import Priors
-from shapelearn._evaluation import Native, Scheme, cross_validate, make_experiment, needed_landmarks
+from shapelearn._evaluation import Replanned, Scheme, cross_validate, make_experiment, needed_landmarks
 from shapelearn._models import Method, Settings, classifier_for, fit_model
 from shapelearn._workflow.assessments import assessments, with_validation
 from shapelearn._workflow.outlines import refuse_landmark_options
@@ -161,14 +161,14 @@ def train(
             outline=specimens.outline,
             ranks=data.reference.rank_names,
         )
-        candidate, reference = Native(settings, roles.uses_size), data.reference
+        candidate, reference = Replanned(settings, roles.uses_size, data.step_plan), data.reference
         with named(data.specimens.ids, data.specimens.source):
             # Whatever can refuse the job comes before the long cross-validation.
             experiment = make_experiment(
                 candidate, reference.coordinates, reference.labels, data.sampling, scheme
             )
             model = fit_model(settings, reference)
-            selection = needed_landmarks(candidate, experiment.once()) if select_landmarks else None
+            selection = needed_landmarks(candidate.fixed(), experiment.once()) if select_landmarks else None
             validated = cross_validate(
                 candidate, experiment, compare and ("size" if data.has_size else True), permutations
             )

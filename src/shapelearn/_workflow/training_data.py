@@ -30,7 +30,7 @@ from shapelearn._models import Provenance, ReferenceSet, reference_set, refuse_c
 from shapelearn._workflow import columns
 from shapelearn._workflow.batch_section import batch_column
 from shapelearn._workflow.findings import check_reference
-from shapelearn._workflow.protocol import Protocol, prepare
+from shapelearn._workflow.protocol import Protocol, StepPlan, prepare
 from shapelearn._workflow.ranks import rank_names
 from shapelearn._workflow.scales import check_reference_scale, with_scales_applied
 
@@ -66,6 +66,7 @@ class TrainingData:
     reference: ReferenceSet
     sampling: Sampling  # With groups and individuals by name.
     steps: list[Any]  # Not yet fitted.
+    step_plan: StepPlan | None  # Chooses them anew in a fold.
     parts: list[Array] | None
     preparation: list[str]  # What the steps do, in sentences.
     has_size: bool  # Whether size varies and can be trusted, used or not.
@@ -136,6 +137,7 @@ def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wirefr
         reference=replace(reference, provenance=provenance, rank_names=names),
         sampling=Sampling(groups=groups, sizes=sizes, individuals=individuals),
         steps=prepared.steps,
+        step_plan=prepared.plan,
         parts=used.parts,
         preparation=prepared.sentences,
         has_size=trusted and not size_is_constant(X, sizes, used.parts),
