@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
-from shapelearn._report import prediction_report
+import shapelearn as sl
 
 QUIET = [
     "--disable-gpu",
@@ -151,12 +151,13 @@ def test_a_narrow_screen_needs_no_sideways_scrolling(opened, awkward_report):
         assert page.evaluate(OVERFLOW) == 0
 
 
-def test_the_prediction_page(opened, awkward_report):
+@pytest.mark.filterwarnings("ignore::shapelearn.DataWarning")
+def test_the_prediction_page(opened, awkward_report, tmp_path):
     study = awkward_report(3)[1]
     model, specimens = study.model, study.specimens[::12]
-    predictions = model.identify(specimens.coordinates).assign(id=specimens.ids)
-    with opened(prediction_report(model, specimens, predictions), width=340) as page:
+    sl.predict(model, specimens, report=tmp_path / "cases.html")
+    with opened((tmp_path / "cases.html").read_text(encoding="utf-8"), width=340) as page:
         assert sorted(page.locator(".card h3 .typed").all_inner_texts()) == sorted(specimens.ids)
-        assert set(page.locator(".overlays b").all_inner_texts()) == set(model.classes_)
-        assert page.locator(".overlays svg").count() == 9
+        assert set(page.locator(".comparisons b").all_inner_texts()) == set(model.classes_)
+        assert page.locator(".comparisons .views").count() == 9
         assert page.evaluate(OVERFLOW) == 0

@@ -1,3 +1,9 @@
+from .cases import Case as Case
+from .cases import Casework as Casework
+from .cases import LandmarkSet as LandmarkSet
+from .cases import casework as casework
+from .comparisons import Comparison as Comparison
+from .comparisons import Placement as Placement
 from .ellipses import FEWEST_FOR_ELLIPSE as FEWEST_FOR_ELLIPSE
 from .ellipses import Ellipses as Ellipses
 from .ellipses import confidence_ellipse as confidence_ellipse

@@ -1,8 +1,9 @@
 from .batches import batches_left_out as batches_left_out
-from .candidates import Native as Native
 from .contributions import part_contributions as part_contributions
 from .cross_validation import CrossValidation as CrossValidation
 from .cross_validation import cross_validate as cross_validate
+from .damage import Replanned as Replanned
+from .damage import large_classes as large_classes
 from .damage import mostly_lacked as mostly_lacked
 from .design import make_design as make_design
 from .experiment import Sampling as Sampling
@@ -14,6 +15,8 @@ from .held_out_verdicts import group_verdicts as group_verdicts
 from .held_out_verdicts import left_out_classes as left_out_classes
 from .held_out_verdicts import specimen_verdicts as specimen_verdicts
 from .landmark_selection import needed_landmarks as needed_landmarks
+from .landmark_subsets import SubsetAccuracy as SubsetAccuracy
+from .landmark_subsets import accuracy_on_subsets as accuracy_on_subsets
 from .result import Evaluation as Evaluation
 from .result import LandmarkSelection as LandmarkSelection
 from .wording import beats_chance as beats_chance

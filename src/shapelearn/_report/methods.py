@@ -12,13 +12,16 @@ from shapelearn.plots._internal import FEW_CLASSES
 
 
 def methods_paragraph(results: Results, narrative: Narrative) -> str:
-    software = (
-        f"We used shapelearn {__version__} with the random seed {narrative.seed}, on Python "
+    sentences = [*_classification(results, narrative), *_description(results), *results.notes.methods]
+    return " ".join([*sentences, software(narrative.seed)])
+
+
+def software(seed: int) -> str:
+    return (
+        f"We used shapelearn {__version__} with the random seed {seed}, on Python "
         f"{platform.python_version()}, NumPy {version('numpy')}, SciPy {version('scipy')} and scikit-learn "
         f"{version('scikit-learn')} (Pedregosa et al. 2011)."
     )
-    sentences = [*_classification(results, narrative), *_description(results), *results.notes.methods]
-    return " ".join([*sentences, software])
 
 
 def measurements(results: Results) -> str:

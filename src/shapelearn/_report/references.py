@@ -63,6 +63,7 @@ REFERENCES = {
     "of Machine Learning Research 12, 2825–2830.",
     "Rohlf and Slice 1990": "Rohlf, F. J. and Slice, D. (1990). Extensions of the Procrustes method for the "
     "optimal superimposition of landmarks. Systematic Zoology 39, 40–59.",
+    "Rubin 1987": "Rubin, D. B. (1987). Multiple Imputation for Nonresponse in Surveys. Wiley, New York.",
     "Saunders et al. 1998": "Saunders, C., Gammerman, A. and Vovk, V. (1998). Ridge regression learning "
     "algorithm in dual variables. Proceedings of the 15th International Conference on Machine Learning, "
     "515–521.",

@@ -41,7 +41,7 @@ class Judge:
         self.examples: dict[str, list[str]] = {OWN: [], _FAILED: []}
 
     def __call__(self, batch: Specimens) -> Identifications:
-        sizes = None if self.size_column is None else numbers_of(batch, self.size_column)
+        sizes = self.sizes(batch)
         self._check_sizes(batch, sizes)
         with named(batch.ids, batch.source):
             found = self.identifier(batch.coordinates, sizes, nearest=_NEAREST)
@@ -64,6 +64,9 @@ class Judge:
             ids = [batch.ids[row] for row in np.flatnonzero(chosen)[:_EXAMPLES]]
             self.examples[fault] = [*self.examples[fault], *ids][:_EXAMPLES]
         return found
+
+    def sizes(self, batch: Specimens) -> Array | None:
+        return None if self.size_column is None else numbers_of(batch, self.size_column)
 
     def warn(self) -> None:
         # Landmarks that are swapped or mirrored throughout shift a batch too, and have a better remedy.

@@ -26,13 +26,13 @@ from shapelearn._core import (
 from shapelearn._decisions import Decisions, Priors
 from shapelearn._models import (
     Bridge,
+    Identifications,
     Model,
     ProcrustesSVC,
     Provenance,
     ShapeClassifier,
     accuracy_sentences,
     caveats,
-    classifier_for,
     model_of,
 )
 from shapelearn._workflow import columns
@@ -105,24 +105,28 @@ class Verdicts:
         )
 
     def tables(self, batches: Iterable[Specimens], request: Request) -> Iterator[pd.DataFrame]:
+        judge = Judge(self.model, request.size_column)
+        judged = ((batch, judge(batch)) for batch in batches)
         if request.report is None:
-            yield from self._tables(batches, request)
+            yield from self._tables(judge, judged, request)
             return
+        from shapelearn._analysis import casework
         from shapelearn._report import prediction_report  # Matplotlib is slow to load.
 
-        (specimens,) = batches
-        (table,) = self._tables([specimens], request)
+        ((specimens, found),) = judged
+        (table,) = self._tables(judge, [(specimens, found)], request)
         groups = columns.groups_as_spelt(specimens, request.group)
-        page = prediction_report(classifier_for(self.model), specimens, table, groups=groups)
+        work = casework(judge.identifier, specimens.coordinates, judge.sizes(specimens), found, table, groups)
         with written_whole(request.report) as scratch:
-            scratch.write_text(page, encoding="utf-8", errors="replace")
+            scratch.write_text(prediction_report(work, specimens), encoding="utf-8", errors="replace")
         yield table
 
-    def _tables(self, batches: Iterable[Specimens], request: Request) -> Iterator[pd.DataFrame]:
-        judge, members = Judge(self.model, request.size_column), []
-        for batch in batches:
+    def _tables(
+        self, judge: Judge, judged: Iterable[tuple[Specimens, Identifications]], request: Request
+    ) -> Iterator[pd.DataFrame]:
+        members = []
+        for batch, found in judged:
             groups, known = columns.groups_as_spelt(batch, request.group), request.known_labels(batch)
-            found = judge(batch)
             if groups is None:
                 yield specimen_table(self.model, batch.ids, found, known)
             else:
