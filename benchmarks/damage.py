@@ -1,78 +1,170 @@
-"""A fifth of each test specimen's landmarks lost: judging by those present, beside filling in the mean.
+"""Damaged specimens: draws beside a refit, really incomplete sets, and damage that goes with the class.
 
-python benchmarks/damage.py [SET ...]
+python benchmarks/damage.py [light] [time] [incomplete] [uneven]
 """
 
 import sys
+import time
+import warnings
 
 import numpy as np
 import pandas as pd
 from accuracy import calibration_error, print_row
-from datasets import load_all
-from joblib import Parallel, delayed
+from datasets import fixed_folds, load_all
 from sklearn.metrics import recall_score
-from sklearn.model_selection import RepeatedStratifiedKFold
 
 import shapelearn as sl
 
-PATTERNS_PER_FOLD = 6  # Each one costs a refit.
+LIGHT_SETS = (
+    "apes mouse_outlines bone_sex mouse_skulls_3d drosophila_wings passiflora_leaves "
+    "culex_wings honeybee_subspecies human_crania_sex tenrec_species"
+)
+MOST_TESTED = 200  # In a fold.
+PATTERNS = {"small": 6, "large": 2}  # In a fold, for sets of under and over 300 specimens.
+TIMED_WINGS, TIMED_REFITS = 200, 20
 
 
-def lost_landmarks(mean, kind, rng):
-    count = round(len(mean) / 5)
-    if kind == "scattered":
+def lost_quarter(mean, rng, scattered):
+    count = round(len(mean) / 4)
+    if scattered:
         return rng.choice(len(mean), count, replace=False)
     return np.linalg.norm(mean - rng.choice(mean), axis=1).argsort()[:count]
 
 
-def filled_with_mean(X, mean, lost):
-    """The mean is fitted onto each specimen by the landmarks present, and lends it the others."""
-    weights = np.ones(len(mean))
-    weights[lost] = 0
-    filled = X.copy()
-    for specimen in filled:
-        specimen[lost] = sl.procrustes_fit(mean, specimen, metric=weights)[lost]
-    return filled
+def without(X, lost):
+    damaged = X.copy()
+    damaged[:, lost] = np.nan
+    return damaged
 
 
-def one_fold(data, train, test, seed):
+def fitted(data, rows, lost=()):
+    groups = None if data.groups is None else data.groups[rows]
+    return sl.ShapeClassifier().fit(np.delete(data.X[rows], list(lost), axis=1), data.y[rows], groups=groups)
+
+
+def one_fold(data, train, test, rng):
+    test = rng.permutation(test[np.isin(data.y[test], data.y[train])])[:MOST_TESTED]
+    model, mean, X = fitted(data, train), sl.procrustes_mean(data.X[train]), data.X[test]
+    tables = [model.identify(X, nearest=0).assign(way="whole")]
+    for pattern in range(PATTERNS["small" if len(data.X) < 300 else "large"]):
+        lost = lost_quarter(mean, rng, scattered=pattern % 2)
+        refit = fitted(data, train, lost)
+        tables.append(model.identify(without(X, lost), nearest=0).assign(way="draws"))
+        tables.append(refit.identify(np.delete(X, lost, axis=1), nearest=0).assign(way="refit"))
+    return pd.concat(table.assign(truth=data.y[test]) for table in tables)
+
+
+def measures(found):
+    right = (found.label == found.truth).to_numpy(float)
+    return [
+        1 - recall_score(found.truth, found.label.astype(str), average="macro", labels=found.truth.unique()),
+        calibration_error(found.probability.to_numpy(), right),
+        np.mean([truth in names for truth, names in zip(found.truth, found.plausible, strict=True)]),
+        np.mean(found.verdict == "unknown"),
+        np.mean(right[found.verdict == "identified"]) if any(found.verdict == "identified") else np.nan,
+    ]
+
+
+def light():
+    print("| Set | Error, whole | Error | Calibration error | Coverage | Unknown | Identified rightly |")
+    print("| --- |" + " ---: |" * 6)
+
+    def show(name, figures):
+        whole, draws, refit = 100 * figures
+        pairs = (f"{own:.1f} ({other:.1f})" for own, other in zip(draws, refit, strict=True))
+        print_row(name, [f"{whole[0]:.1f}", *pairs])
+
+    rows = []
+    for data in load_all(LIGHT_SETS.split()):
+        rng = np.random.default_rng(0)
+        found = pd.concat(one_fold(data, *fold, rng) for fold in fixed_folds(data, 1)[0])
+        rows.append(np.array([measures(found[found.way == way]) for way in ("whole", "draws", "refit")]))
+        show(data.name, rows[-1])
+    if rows:
+        show("Mean", np.nanmean(rows, axis=0))
+
+
+def timing():
+    for data in load_all(["drosophila_wings"]):
+        rng, (train, test) = np.random.default_rng(0), fixed_folds(data, 1)[0][0]
+        model, X = fitted(data, train), data.X[test[:TIMED_WINGS]].copy()
+        patterns = [lost_quarter(X[0], rng, scattered=True) for _ in X]
+        for wing, lost in zip(X, patterns, strict=True):
+            wing[lost] = np.nan
+        start = time.process_time()
+        model.identify(X)
+        middle = time.process_time()
+        for lost in patterns[:TIMED_REFITS]:
+            fitted(data, train, lost)
+        draws, refits = middle - start, (time.process_time() - middle) * len(X) / TIMED_REFITS
+        print(f"{len(X)} wings: {draws:.1f} CPU-s by draws, {refits:.0f} by refits: {draws / refits:.3f}")
+
+
+def trained(X, y, groups=None, **options):
+    table = {"label": y} if groups is None else {"label": y, "group": groups}
+    specimens, group = sl.Specimens(X, table=table), None if groups is None else "group"
+    with warnings.catch_warnings(action="ignore"):
+        return sl.train(specimens, "label", group=group, compare=False, analyses=False, **options)
+
+
+def incomplete():
+    print("| Set | `--missing` | Specimens | Landmarks | Balanced accuracy (95% interval) | Warned |")
+    print("| --- | --- | ---: | ---: | ---: | --- |")
+    for data in load_all(["trilobite_family", "lizard_maxilla_genus"]):
+        for missing in "spline", "regression", "drop-landmarks", "drop-specimens":
+            try:
+                study = trained(data.X, data.y, data.groups, missing=missing, repeats=3)
+            except sl.InputError as error:
+                print_row(data.name, [missing, "", "", f"refused: {error}", ""])
+                continue
+            result, (count, landmarks, _) = (
+                study.evaluation,
+                study.model.prepare(study.model.reference_).shape,
+            )
+            score = "{:.1%} ({:.1%} to {:.1%})".format(result.balanced_accuracy, *result.interval)
+            print_row(
+                data.name, [missing, str(count), str(landmarks), score, "yes" if warned(result) else "no"]
+            )
+
+
+def warned(evaluation):
+    return any("flattered" in note for note in evaluation.notes)
+
+
+def uneven():
+    """Two classes drawn at random from one set, so that only their damage differs. Chance is 50%."""
+    print("| Damaged in one class | Where | Balanced accuracy: mean (range) | Warned |")
+    print("| ---: | --- | ---: | ---: |")
+    sets = load_all(["apes", "mouse_skulls_3d", "drosophila_wings", "passiflora_leaves"])
+    for share in 0, 0.2, 0.45, 0.9:
+        for scattered in (False, True) if share else (False,):
+            results = [
+                trained(*null_classes(data, share, scattered, seed), repeats=1).evaluation
+                for data in sets
+                for seed in range(3)
+            ]
+            scores = [result.balanced_accuracy for result in results]
+            cells = [
+                "anywhere" if scattered else "one region",
+                f"{np.mean(scores):.1%} ({min(scores):.0%} to {max(scores):.0%})",
+                f"{sum(map(warned, results))} of {len(results)}",
+            ]
+            print_row(f"{share:.0%}", cells)
+
+
+def null_classes(data, share, scattered, seed):
     rng = np.random.default_rng(seed)
-    model, mean = sl.ShapeClassifier().fit(data.X[train], data.y[train]), sl.procrustes_mean(data.X[train])
-    tables = []
-    for kind in "scattered", "one region":
-        for rows in np.array_split(rng.permutation(test), PATTERNS_PER_FOLD):
-            lost, damaged = lost_landmarks(mean, kind, rng), data.X[rows].copy()
-            damaged[:, lost] = np.nan
-            versions = {
-                "whole": data.X[rows],
-                "shapelearn": damaged,
-                "mean filled in": filled_with_mean(data.X[rows], mean, lost),
-            }
-            for version, X in versions.items():
-                tables.append(
-                    model.identify(X, nearest=0).assign(kind=kind, version=version, truth=data.y[rows])
-                )
-    return pd.concat(tables)
+    X = rng.permutation(data.X)[:160]
+    mean, y = sl.procrustes_mean(X), np.resize(["broken", "sound"], len(X))
+    lost = lost_quarter(mean, rng, scattered)
+    for row in np.flatnonzero(y == "broken")[: round(share * len(X) / 2)]:
+        X[row, lost_quarter(mean, rng, scattered) if scattered else lost] = np.nan
+    return X, y
 
 
-def main():
-    print("| Set | Loss | Specimens | Balanced error, % | Calibration error, % | Coverage, % |")
-    print("| --- | --- | --- | ---: | ---: | ---: |")
-    for data in load_all(sys.argv[1:] or ["apes", "mouse_skulls_3d"]):
-        folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=1200 // len(data.X), random_state=0)
-        tasks = [
-            delayed(one_fold)(data, *fold, seed) for seed, fold in enumerate(folds.split(data.X, data.y))
-        ]
-        for (kind, version), found in pd.concat(Parallel(-1)(tasks)).groupby(["kind", "version"], sort=False):
-            error = 1 - recall_score(found.truth, found.label.astype(str), average="macro")
-            gap = calibration_error(
-                found.probability.to_numpy(), (found.label == found.truth).to_numpy(float)
-            )
-            covered = np.mean(
-                [truth in names for truth, names in zip(found.truth, found.plausible, strict=True)]
-            )
-            print_row(data.name, [kind, version, *(f"{100 * share:.1f}" for share in (error, gap, covered))])
-
+PARTS = {"light": light, "time": timing, "incomplete": incomplete, "uneven": uneven}
 
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:] or PARTS:
+        PARTS[name]()
+        print()
