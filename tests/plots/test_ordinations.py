@@ -72,6 +72,7 @@ def test_a_class_of_one_is_not_placed():
     assert np.flatnonzero(np.isnan(found.scores[:, 0])).tolist() == [0]
     ax = plots.scores(found, y, ax=Figure().add_subplot())
     assert sum(len(line.get_xdata()) for line in ax.lines) == 29
+    assert "alone" not in [text.get_text() for text in ax.get_legend().get_texts()]
 
 
 def test_only_classes_of_one_are_refused():

@@ -75,7 +75,7 @@ def _ordination(data: Collection, ordination: Ordination, short: str, title: str
         groups=data.analysis.units[rows],
     )
     name = title.lower().replace("-", "_").replace(" ", "_")
-    size = (3.6, 2.2) if axes == 1 else (9, 7.5) if _numbered(data) else (3.8, 3.8)
+    size = (3.6, 2.2) if axes == 1 else _scatter_size(data)
     panels = [Panel(data.prefix + name, draw, size)]
     for axis in range(axes):
         name, ends = f"{short} {axis + 1}", axis_ends(ordination, axis)
@@ -91,6 +91,13 @@ def _ordination(data: Collection, ordination: Ordination, short: str, title: str
 
 def _numbered(data: Collection) -> bool:
     return FEW_CLASSES < len(data.classes) <= MOST_NAMED_CLASSES
+
+
+def _scatter_size(data: Collection) -> tuple[float, float]:
+    """The smallest that leaves room for the classes' numbers, so that text stays legible in print."""
+    if not _numbered(data):
+        return 3.8, 3.8
+    return (6.5, 5.5) if len(data.classes) <= 25 else (9, 7.5)
 
 
 def _change(data: Collection, along: str, ends: Array, names: list[str]) -> Panel:
@@ -169,7 +176,7 @@ def size_plates(data: Collection) -> list[Plate]:
     scores = Panel(
         f"{data.prefix}allometry",
         partial(plots.allometry, allometry),
-        (8, 6) if _numbered(data) else (4.2, 3.4),
+        _scatter_size(data),
     )
     regression = (
         f"Shape, projected on the {slope} of its regression on log size. The direction is fitted to these "

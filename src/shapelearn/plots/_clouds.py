@@ -36,14 +36,14 @@ def name_clouds(ax: Axes, clouds: Sequence[Array], classes: Iterable[object]) ->
     if len(clouds) > MOST_NAMED_CLASSES:
         return
     names = [printable(name) for name in classes]
+    drawn = [code for code, cloud in enumerate(clouds) if len(cloud)]
     if len(clouds) > FEW_CLASSES:
         names = [f"{number} {name}" for number, name in enumerate(names, 1)]
-        drawn = [code for code, cloud in enumerate(clouds) if len(cloud)]
         medians = np.array([np.median(clouds[code], axis=0) for code in drawn])
         colours = [class_look(code)["color"] for code in drawn]
         few = np.vstack([medians[:0], *(cloud for cloud in clouds if len(cloud) <= _EASILY_HIDDEN)])
         label_points(ax, medians, [str(code + 1) for code in drawn], clear=few, frames=colours)
-    add_legend(ax, names, [dot_look(code) for code in range(len(names))])
+    add_legend(ax, [names[code] for code in drawn], [dot_look(code) for code in drawn])
 
 
 def draw_rows(ax: Axes, samples: Sequence[Array], classes: Iterable[object]) -> None:

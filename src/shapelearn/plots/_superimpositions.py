@@ -74,7 +74,7 @@ def draw_specimens(
     ax = stage.finish()
     if not stage.outline and len(mean) * len(stage.views) <= _MOST_NUMBERED:
         texts = dict(enumerate(map(str, numbers or range(1, len(mean) + 1))))
-        stage.label(mean, texts, reach=np.median(np.linalg.norm(aligned - mean, axis=2), axis=0))
+        stage.label(mean, texts, reach=np.quantile(np.linalg.norm(aligned - mean, axis=2), 0.9, axis=0))
     return ax
 
 
