@@ -1,4 +1,4 @@
-# Needs only Python 3.11+ and make. Each target sets up what it needs in .venv.
+# Needs only Python 3.11+ and make, and for `lint` also npm. Each target sets up what it needs in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
 
@@ -11,11 +11,12 @@ demo: .venv/.has-package
 test: .venv/.has-test
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
-lint: .venv/.has-dev
+lint: .venv/.has-dev node_modules/.has-linter
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/biome ci --error-on-warnings
 
 # Builds the manual into site/, and runs every example in it and in the README.
 docs: .venv/.has-dev
@@ -29,4 +30,8 @@ package: .venv/.has-dev
 .venv/.has-%: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".$(if $(filter package,$*),,[$*])"
+	touch $@
+
+node_modules/.has-linter: package.json
+	npm install --silent --no-package-lock --no-audit --no-fund
 	touch $@

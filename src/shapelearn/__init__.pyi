@@ -25,6 +25,7 @@ from ._storage.model_file import load_model as load_model
 from ._storage.model_file import save_model as save_model
 from ._workflow.assemblages import composition as composition
 from ._workflow.predicting import predict as predict
+from ._workflow.publishing import publish as publish
 from ._workflow.sources import read as read
 from ._workflow.study import Study as Study
 from ._workflow.training import train as train

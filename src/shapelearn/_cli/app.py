@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from shapelearn._cli import check, composition, convert, demo, describe, predict, train
+from shapelearn._cli import check, composition, convert, demo, describe, predict, publish, train
 from shapelearn._cli.command import Command
 from shapelearn._cli.console import show_warning, tell
 from shapelearn._cli.streams import guarded_streams
@@ -35,6 +35,7 @@ for _command in (
     predict.predict,
     composition.composition,
     describe.describe,
+    publish.publish,
     check.check,
     convert.convert,
     convert.align,

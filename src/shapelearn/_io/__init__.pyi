@@ -13,6 +13,7 @@ from .outlines.traces import outlines_from as outlines_from
 from .reading import read as read
 from .reading import read_chunks as read_chunks
 from .refusals import is_model_file as is_model_file
+from .text import stem as stem
 from .writers.landmarks import FORMATS as FORMATS
 from .writers.landmarks import write as write
 from .writers.tables import check_table_fits as check_table_fits

@@ -1,4 +1,5 @@
 from .contact_sheet import contact_sheet_page as contact_sheet_page
+from .guides import guide_links as guide_links
 from .narrative import Narrative as Narrative
 from .pinocchio import pinocchio_figure as pinocchio_figure
 from .prediction import prediction_report as prediction_report

@@ -1,0 +1,33 @@
+"""shapelearn publish"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import shapelearn
+from shapelearn._cli.console import check_output
+
+
+def publish(
+    model: Annotated[Path, Argument(metavar="MODEL", help="The model file that train wrote.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE.html", help="The page to write.")],
+    title: Annotated[str | None, Option(metavar="TEXT", help="The page's heading.")] = None,
+    about: Annotated[
+        Path | None, Option(metavar="FILE", help="Plain text: who made it, and how to take the photograph.")
+    ] = None,
+    guide: Annotated[
+        Path | None, Option(metavar="IMAGE", help="A photograph of a reference specimen, named after it.")
+    ] = None,
+    y_axis: Annotated[
+        Literal["up", "down"] | None,
+        Option(help="Which way y pointed on the photographs, if DATA was a table."),
+    ] = None,
+) -> None:
+    """Write one web page on which anyone can identify a specimen."""
+    check_output(output, model / "model.shapelearn" if model.is_dir() else model, about, guide)
+    fitted = shapelearn.load_model(model)
+    disclosure = shapelearn.publish(fitted, output, title=title, about=about, guide=guide, y_axis=y_axis)
+    print(f"Wrote {output} ({output.stat().st_size / 1000:,.0f} kB).\n{disclosure}")
+    if about is None:
+        print("It does not say who made it: --about adds that.")

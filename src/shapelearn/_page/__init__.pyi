@@ -1,0 +1,1 @@
+from .page import identification_page as identification_page

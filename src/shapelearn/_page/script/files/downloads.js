@@ -1,0 +1,86 @@
+// The visitor's answers and landmarks as files.
+
+import { html } from "../dom.js";
+import { moved } from "../maths/shapes.js";
+import { reference } from "../reference.js";
+import { nameGiven } from "../views/verdict.js";
+import { answerFor, pooledAnswer } from "../work/answers.js";
+import { doubtsAbout } from "../work/doubts.js";
+import { pointsOf, scaleOf } from "../work/specimens.js";
+import { pooledSpecimens, state } from "../work/state.js";
+import { toCsv } from "./csv.js";
+import { toTps } from "./tps.js";
+
+const { classes, landmarks, ranks, size, yAxis } = reference;
+const SEPARATOR = "; ";
+
+function download(name, type, text) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** In the columns of `shapelearn predict`. */
+function answerRow(id, answer, doubts = []) {
+  const { label, probabilities = [], plausible = [], obstacle, notes = [] } = answer;
+  return [
+    id,
+    classes[label],
+    probabilities[label],
+    answer.typicality,
+    answer.verdict,
+    plausible.map((code) => classes[code]).join(SEPARATOR),
+    answer.landmarksUsed,
+    [obstacle, ...notes, ...doubts.map(({ text }) => text)].filter(Boolean).join(" "),
+    ...classes.map((_, code) => probabilities[code]),
+    ...(ranks.length ? [nameGiven(answer)?.name, nameGiven(answer)?.rank] : []),
+  ];
+}
+
+export function downloadAnswers() {
+  const header = [
+    "id",
+    "label",
+    "probability",
+    "typicality",
+    "verdict",
+    "plausible",
+    "landmarks_used",
+    "note",
+  ];
+  const rows = [
+    [...header, ...classes.map((name) => `p(${name})`), ...(ranks.length ? ["identified_as", "rank"] : [])],
+    ...state.specimens.map((specimen) => answerRow(specimen.id, answerFor(specimen), doubtsAbout(specimen))),
+  ];
+  const pooled = pooledSpecimens().map(({ id }) => id);
+  if (pooled.length > 1) rows.push(answerRow(`pooled: ${pooled.join(SEPARATOR)}`, pooledAnswer()));
+  // Without the byte-order mark, Excel misreads letters beyond ASCII.
+  download("identifications.csv", "text/csv", `\ufeff${toCsv(rows)}`);
+}
+
+/** Written so that `shapelearn predict` reads the coordinates that the page judged. */
+function tpsRecord(specimen) {
+  const { id, photo, flipped, inPixels } = specimen;
+  // TPS has y upwards, and `predict` turns it over only if the model knows that its own y points down.
+  const upwards = ([x, y, ...z]) => [x, (photo?.height ?? 0) - y, ...z];
+  const points = yAxis.recorded === "down" ? moved(pointsOf(specimen), upwards) : pointsOf(specimen);
+  const labels = {
+    ...(flipped && { mirrored: "yes" }),
+    ...(specimen.size && { [size.column]: String(specimen.size) }),
+  };
+  return {
+    points: photo ? moved(points, (point) => point.map((value) => Number(value.toFixed(2)))) : points,
+    entries: {
+      IMAGE: photo?.name,
+      ID: id,
+      SCALE: scaleOf(specimen) ?? (size.needsScale && !photo && !inPixels ? 1 : null),
+      // Other programs look for KEY= anywhere in a line.
+      COMMENT: Object.keys(labels).length > 0 && JSON.stringify(labels).replaceAll("=", "\\u003d"),
+    },
+  };
+}
+
+export function downloadLandmarks() {
+  const begun = state.specimens.filter((specimen) => pointsOf(specimen).some(Boolean));
+  download("landmarks.tps", "text/plain", toTps(begun.map(tpsRecord), landmarks.dimensions));
+}

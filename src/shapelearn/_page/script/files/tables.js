@@ -1,0 +1,129 @@
+// Tables with a row for each specimen (wide) or for each landmark (long).
+
+import { range } from "../maths/linear.js";
+import { firstLine, parseCsv } from "./csv.js";
+import { inLandmarkOrder } from "./names.js";
+import { CONVERT, FileError, quoted, refuseThousands, squeezed, toPoint } from "./text.js";
+
+const UNIT = /\s*[([]\s*(px|pixels?|[mcuµμ]?m)\s*[)\]]$|[ _.](px|mm|cm|um)$/i;
+// In order of precedence: x1, LM1x, nose_x, x_nose, noseX.
+const SPELLINGS = [
+  /^(?<axis>[xyz])[-_. ]?(?<name>\d+)$/i,
+  /^(?<name>.*\d)(?<axis>[xyz])$/i,
+  /^(?<name>.+)[-_.: ]\(?(?<axis>[xyz])\)?$/i,
+  /^(?<axis>[xyz])[-_.: ](?<name>.+)$/i,
+  /^(?<name>.*[a-z])(?<axis>[XYZ])$/,
+];
+const NUMBERED = /^(l|lm|lmk|landmark|p|pt|point|s|sl|semi|semilandmark|curve)?\d+$/;
+const ID = /^((specimen|spec|sample|catalog(ue)?)?(ids?|identifier)|specimens?(no|number|name|code)?)$/;
+const WEAK_ID = /^(individual|indiv|ind|sample|subject|name|code|image|img|photo|file)(id|no|number|name)?$/;
+const LANDMARK =
+  /^(landmark|lm|lmk|point|pt|keypoint|bodypart|marker)s?(id|no|num|number|name|index|label)?$/;
+
+const withoutUnit = (heading) => heading.slice(0, 200).replace(UNIT, "");
+const columnLike = (header, pattern) => header.findIndex((heading) => pattern.test(squeezed(heading)));
+const idColumn = (header) => [ID, WEAK_ID].map((like) => columnLike(header, like)).find((at) => at >= 0);
+const columnsOf = (header, cells) => new Map(header.map((heading, at) => [heading, cells[at]]));
+
+export function readTable(text) {
+  if (!/[,;\t]/.test(firstLine(text))) throw new FileError(`it is not a table. ${CONVERT}`);
+  const [first, ...rows] = parseCsv(text);
+  const header = first?.cells ?? [];
+  // R writes no heading over its row names.
+  if (rows.length && rows.every(({ cells }) => cells.length === header.length + 1)) header.unshift("");
+  const axes = [..."xyz"].map((axis) => header.map(withoutUnit).map(squeezed).indexOf(axis));
+  const landmarks = pairedColumns(header);
+  const isLong = axes[0] >= 0 && axes[1] >= 0;
+  // Both at once are columns that R or pandas renamed: X, Y, X.1, Y.1.
+  if (isLong === landmarks.size > 2) throw new FileError(`no landmarks were recognised in it. ${CONVERT}`);
+  if (!rows.length) throw new FileError("it has a header but no specimens.");
+  const ragged = rows.find(
+    ({ cells }) => cells.length < header.length || cells.slice(header.length).some(Boolean),
+  );
+  if (ragged) {
+    throw new FileError(
+      `line ${ragged.line}: expected ${header.length} cells, found ${ragged.cells.length}.`,
+    );
+  }
+  return isLong
+    ? readLong(header, rows, axes[2] < 0 ? axes.slice(0, 2) : axes)
+    : readWide(header, rows, landmarks);
+}
+
+/** For each name that has an x and a y, the columns of each axis. */
+function pairedColumns(header) {
+  const found = new Map();
+  header.map(withoutUnit).forEach((heading, column) => {
+    const spelt = SPELLINGS.map((spelling) => spelling.exec(heading)).find(Boolean)?.groups;
+    if (!spelt) return;
+    const name = spelt.name.trim().toLowerCase();
+    if (!found.has(name)) found.set(name, { x: [], y: [], z: [] });
+    found.get(name)[spelt.axis.toLowerCase()].push(column);
+  });
+  const pairs = [...found].filter(([, { x, y }]) => x.length && y.length);
+  // Beside numbered landmarks, a pair such as gps_x and gps_y describes the specimen.
+  const numbered = pairs.filter(([name]) => NUMBERED.test(squeezed(name)));
+  return new Map(2 * numbered.length > pairs.length ? numbered : pairs);
+}
+
+function readWide(header, rows, landmarks) {
+  const names = inLandmarkOrder([...landmarks.keys()]);
+  const axes = names.some((name) => landmarks.get(name).z.length) ? [..."xyz"] : [..."xy"];
+  const positions = names.map((name) =>
+    axes.map((axis) => {
+      const columns = landmarks.get(name)[axis];
+      if (columns.length === 1) return columns[0];
+      throw new FileError(
+        `expected one ${axis} column for landmark ${quoted(name)}, found ${columns.length}.`,
+      );
+    }),
+  );
+  refuseThousands(rows.flatMap(({ cells }) => positions.flat().map((at) => cells[at])));
+  const ids = idColumn(header) ?? (header[0] ? undefined : 0);
+  const specimens = rows.map(({ line, cells }) => ({
+    id: cells[ids],
+    points: positions.map((columns) =>
+      toPoint(
+        columns.map((at) => cells[at]),
+        `line ${line}`,
+      ),
+    ),
+    columns: columnsOf(header, cells),
+  }));
+  return {
+    specimens,
+    dimensions: axes.length,
+    names: names.every((name) => /^\d+$/.test(name)) ? null : names,
+  };
+}
+
+function readLong(header, rows, axes) {
+  const [ids, labels] = [idColumn(header), columnLike(header, LANDMARK)];
+  // Such as ImageJ's results, whose y points down, or a list whose names may be in any column.
+  if (labels < 0 && (ids === undefined || !ID.test(squeezed(header[ids])))) {
+    throw new FileError(`it has x and y, but no column called “specimen” or “landmark”. ${CONVERT}`);
+  }
+  refuseThousands(rows.flatMap(({ cells }) => axes.map((at) => cells[at])));
+  const found = new Map();
+  for (const { line, cells } of rows) {
+    const id = cells[ids];
+    if (id === "") throw new FileError(`line ${line}: the cell for ${quoted(header[ids])} is empty.`);
+    if (!found.has(id)) found.set(id, { id, points: new Map(), columns: columnsOf(header, cells) });
+    const { points } = found.get(id);
+    const name = labels < 0 ? points.size : cells[labels];
+    if (points.has(name)) throw new FileError(`line ${line}: a specimen has landmark ${quoted(name)} twice.`);
+    points.set(
+      name,
+      toPoint(
+        axes.map((at) => cells[at]),
+        `line ${line}`,
+      ),
+    );
+  }
+  const names = labels < 0 ? null : inLandmarkOrder([...new Set(rows.map(({ cells }) => cells[labels]))]);
+  const specimens = [...found.values()].map(({ points, ...specimen }) => ({
+    ...specimen,
+    points: (names ?? range(points.size)).map((name) => points.get(name) ?? null),
+  }));
+  return { specimens, dimensions: axes.length, names };
+}

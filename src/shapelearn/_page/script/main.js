@@ -1,0 +1,81 @@
+// Connects the page's controls to the visitor's work.
+
+import { startDigitiser } from "./digitiser/digitiser.js";
+import { diagram } from "./digitiser/guide.js";
+import { byId, fill } from "./dom.js";
+import { downloadAnswers, downloadLandmarks } from "./files/downloads.js";
+import { reference } from "./reference.js";
+import { showAnswer } from "./views/answer.js";
+import { showList } from "./views/list.js";
+import { notice } from "./views/notices.js";
+import { answerSome } from "./work/answers.js";
+import { doubtsAbout } from "./work/doubts.js";
+import { takeExample, takeFiles } from "./work/intake.js";
+import { onChange, remove, specimenWith, state } from "./work/state.js";
+
+const complain = (...sentences) =>
+  fill(
+    byId("messages"),
+    sentences.map((sentence) => notice(sentence)),
+  );
+const onClick = (id, listener) => byId(id)?.addEventListener("click", listener);
+let pending = 0;
+let isMouseDown = false;
+
+function show() {
+  clearTimeout(pending);
+  // Leaving a field changes the work, and must not replace the button that is being pressed.
+  if (isMouseDown) {
+    pending = setTimeout(show, 30);
+    return;
+  }
+  if (specimenWith(state.editing)) return fill(byId("answer")); // The digitiser covers the page.
+  const finished = answerSome(state.specimens, doubtsAbout);
+  const focused = document.activeElement.id;
+  byId("work").hidden = !state.specimens.length;
+  byId("work").ariaBusy = !finished;
+  showList();
+  showAnswer();
+  if (document.activeElement.id !== focused) byId(focused)?.focus({ preventScroll: true });
+  if (!finished) pending = setTimeout(show);
+}
+
+async function take(files) {
+  const before = state.specimens.length;
+  const sentences = await takeFiles([...files]);
+  complain(...sentences);
+  if (sentences.length) byId("messages").scrollIntoView({ block: "nearest" });
+  else if (state.specimens.length > before) byId("work").scrollIntoView();
+}
+
+for (const input of document.querySelectorAll("input[type=file]")) {
+  onClick(input.dataset.button, () => input.click());
+  input.addEventListener("change", () => {
+    take(input.files);
+    input.value = ""; // Or the same file could not be chosen again.
+  });
+}
+for (const name of ["mousedown", "mouseup", "mousemove", "keydown"]) {
+  addEventListener(name, ({ buttons }) => {
+    isMouseDown = buttons === 1;
+  });
+}
+addEventListener("dragover", (event) => event.preventDefault());
+addEventListener("drop", (event) => {
+  event.preventDefault();
+  take(event.dataTransfer.files);
+});
+addEventListener("paste", ({ clipboardData }) => clipboardData.files.length && take(clipboardData.files));
+onClick("example", () => {
+  complain();
+  takeExample();
+  byId("answer").scrollIntoView();
+});
+onClick("download-answers", downloadAnswers);
+onClick("download-landmarks", downloadLandmarks);
+onClick("remove-all", () => remove(state.specimens));
+
+fill(byId("diagram"), diagram());
+if (reference.landmarks.dimensions === 2) startDigitiser(complain);
+onChange(show);
+show();

@@ -1,0 +1,67 @@
+// A shape is a list of points. A missing landmark is null.
+
+import { dot, meanRow, minus, plus, product, range, sum, times, transposed } from "./linear.js";
+import { bestRotation } from "./rotation.js";
+
+export const flat = (X) => X.flatMap((point) => Array.from(point));
+
+export const asPoints = (values, dimensions) =>
+  range(values.length / dimensions).map((at) =>
+    Array.from(values.slice(at * dimensions, (at + 1) * dimensions)),
+  );
+
+export const taken = (items, indices) => Array.from(indices, (index) => items[index]);
+
+export const presentIn = (X) => range(X.length).filter((landmark) => X[landmark]);
+
+export const moved = (X, move) => X.map((point) => point && move(point));
+
+export const mirrored = (X) => moved(X, ([x, ...others]) => [-x, ...others]);
+
+export const norm = (X) => Math.sqrt(sum(X.map((point) => dot(point, point))));
+
+export const scaled = (X, factor) => X.map((point) => times(point, factor));
+
+/** X + factor · Y */
+export const added = (X, Y, factor = 1) => X.map((point, landmark) => plus(point, Y[landmark], factor));
+
+export const unit = (X) => scaled(X, 1 / norm(X));
+
+export function centred(X) {
+  const centroid = meanRow(X);
+  return X.map((point) => minus(point, centroid));
+}
+
+export const centroidSize = (X) => norm(centred(X));
+
+export const preshape = (X) => unit(centred(X));
+
+export function rotatedOnto(U, target) {
+  const { rotation, cosine } = bestRotation(U, target);
+  return { turned: U.map((point) => product(point, rotation)), cosine };
+}
+
+export function tangentAt(pole, U) {
+  const { turned, cosine } = rotatedOnto(U, pole);
+  return added(turned, pole, -cosine);
+}
+
+/** The squared full Procrustes distance between preshapes. */
+export const squaredProcrustes = (U, V) => Math.max(0, 1 - bestRotation(U, V).cosine ** 2);
+
+/** The move that matches centroid, centroid size and rotation to the target's, on the landmarks that X has. */
+export function poseOnto(X, target) {
+  const present = presentIn(X);
+  const [own, other] = [taken(X, present), taken(target, present)];
+  const [from, to] = [meanRow(own), meanRow(other)];
+  const { rotation } = bestRotation(preshape(own), centred(other));
+  const back = transposed(rotation);
+  const scale = centroidSize(other) / centroidSize(own);
+  return {
+    scale,
+    apply: (Y) => moved(Y, (point) => plus(to, product(minus(point, from), rotation), scale)),
+    undo: (Y) => moved(Y, (point) => plus(from, product(minus(point, to), back), 1 / scale)),
+  };
+}
+
+export const superimposed = (X, target) => poseOnto(X, target).apply(X);

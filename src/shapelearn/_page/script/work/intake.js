@@ -1,0 +1,63 @@
+// New specimens: from photographs, from landmark files, and the examples.
+
+import { readLandmarks } from "../files/read.js";
+import { FileError, stem } from "../files/text.js";
+import { reference } from "../reference.js";
+import { keepPhotograph, toPicture } from "./photographs.js";
+import { noMarks } from "./specimens.js";
+import { add, change, newKey, state } from "./state.js";
+
+const MOST_SPECIMENS = 1000; // What a browser's storage holds, and a list can usefully show.
+
+const isPhotograph = ({ name, type }) =>
+  type.startsWith("image/") || /\.(jpe?g|png|tiff?|hei[cf]|webp|bmp)$/i.test(name);
+
+async function readPhotograph(file) {
+  if (reference.landmarks.dimensions === 3) {
+    throw new FileError("this page needs landmarks in 3D, which a photograph cannot give.");
+  }
+  const picture = await toPicture(file);
+  if (!picture) throw new FileError("this browser cannot show it. Save it as JPEG or PNG, and try again.");
+  const [key, photo] = [newKey(), { name: file.name, width: picture.width, height: picture.height }];
+  picture.close();
+  const kept = await keepPhotograph(key, file);
+  const { barLength } = state.specimens.findLast((other) => other.barLength) ?? {};
+  return {
+    specimens: [{ key, id: stem(file.name), photo, marks: noMarks(), barLength }],
+    remarks: kept ? [] : ["This browser cannot keep the photograph over a reload."],
+  };
+}
+
+/** Add the files' specimens to the list. Gives a sentence for each refusal or remark. */
+export async function takeFiles(files) {
+  const specimens = [];
+  const sentences = [];
+  for (const file of files) {
+    try {
+      const found = await (isPhotograph(file) ? readPhotograph(file) : readLandmarks(file));
+      if (state.specimens.length + specimens.length + found.specimens.length > MOST_SPECIMENS) {
+        throw new FileError(
+          `the list holds at most ${MOST_SPECIMENS.toLocaleString("en")} specimens. ` +
+            "The command “shapelearn predict” takes any number.",
+        );
+      }
+      specimens.push(...found.specimens);
+      sentences.push(...found.remarks.map((remark) => `${file.name}: ${remark}`));
+    } catch (error) {
+      if (!(error instanceof FileError || error instanceof DOMException)) throw error;
+      sentences.push(`${file.name} was not read: ${error.message}`);
+    }
+  }
+  if (specimens.length) add(specimens);
+  if (specimens[0]?.photo) change({ editing: specimens[0].key });
+  return sentences;
+}
+
+/** Each click gives another class's. */
+export function takeExample() {
+  const number = state.specimens.filter(({ example }) => example).length;
+  const code = number % reference.classes.length;
+  const { points, size } = reference.examples[code];
+  const example = `This example is not a real specimen. It was made up to look like ${reference.classes[code]}.`;
+  add([{ id: `Example ${number + 1}`, points, size, example }]);
+}

@@ -1,0 +1,137 @@
+"""The page reads a file as `read` does, or refuses it."""
+
+import json
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import DATA
+
+import shapelearn as sl
+
+pytestmark = pytest.mark.filterwarnings("ignore::shapelearn.DataWarning")
+NAMES = ("snout", "eye", "left ear", "right ear", "nape", "chin", "crown", "jaw angle")
+
+
+def read_back(visitor, *paths):
+    visitor.open(*paths)
+    return sl.read(visitor.download("landmarks"))
+
+
+def test_files_as_people_save_them(visit, trained, tmp_path):
+    model, new = trained(landmark_names=NAMES)
+    X = new.coordinates[:2].round(2) + 100
+    X[1, 3] = np.nan
+    new = sl.Specimens(X, ["bée, 1", "007"], {"site": ["a", 'b "c"']}, list(NAMES))
+    for name, kind in ("a.tps", "tps"), ("b.csv", "wide"), ("c.csv", "long"):
+        sl.write(new, tmp_path / name, format=kind)
+    wide, long = (pd.read_csv(tmp_path / name, dtype={"id": str}) for name in ("b.csv", "c.csv"))
+    numbered = wide.set_axis(
+        ["Specimen", "site", *(f"{axis}{at}" for at in range(1, 9) for axis in "XY")], axis=1
+    )
+    wide.iloc[:, ::-1].to_csv(tmp_path / "d.csv", sep=";", decimal=",", index=False, encoding="cp1252")
+    numbered.sort_index(axis=1).assign(gps_x=1, gps_y=2).to_csv(
+        tmp_path / "e.txt", sep="\t", encoding="utf-16"
+    )
+    long.sort_values(long.columns[-1]).dropna().sort_values("id", ascending=False, kind="stable").to_csv(
+        tmp_path / "f.csv", index=False, lineterminator="\r\n"
+    )
+    text = (tmp_path / "a.tps").read_text("utf-8").replace("ID=", "CURVES=1\nPOINTS=2\n1 2\n3 4\nid = ")
+    (tmp_path / "g.TPS").write_text(text.lower().replace("\n", "\r"), "utf-8-sig")
+    paths = sorted(path for path in tmp_path.iterdir())
+    found = read_back(visit(model), *paths)
+    assert found.ids == new.ids * len(paths)
+    np.testing.assert_array_equal(found.coordinates, np.tile(X, (len(paths), 1, 1)))
+
+
+def test_slicer_markups(visit, trained, tmp_path):
+    model, new = trained(3, landmark_names=NAMES)
+    X = new.coordinates[0].round(3)
+    lps = X * [-1, -1, 1]
+    points = [
+        {"label": name.title(), "position": point.tolist()} for name, point in zip(NAMES, lps, strict=True)
+    ]
+    points[2]["positionStatus"] = "undefined"
+    (tmp_path / "skull.mrk.json").write_text(json.dumps({"markups": [{"controlPoints": points[::-1]}]}))
+    for name, system, shape in ("new", "LPS", lps), ("old", "0", X):
+        rows = [
+            f"{at},{x},{y},{z},0,0,0,1,1,1,0,F-{at + 3},,,{0 if at == 2 else 2},0"
+            for at, (x, y, z) in enumerate(shape)
+        ]
+        header = ["# Markups fiducial file version = 5.2", f"# CoordinateSystem = {system}"]
+        (tmp_path / f"{name}.fcsv").write_text("\n".join(header + rows))
+    paths = [tmp_path / name for name in ("skull.mrk.json", "new.fcsv", "old.fcsv")]
+    visitor = visit(model)
+    found = read_back(visitor, *paths)
+    X[2] = np.nan
+    assert found.ids == ["skull", "new", "old"]
+    np.testing.assert_array_equal(found.coordinates, [X] * 3)
+    assert visitor.page.locator(".overlays svg").count() == 6
+    assert visitor.page.get_by_text("Use a photograph").count() == 0
+
+
+def test_bad_files_are_refused_with_the_reason_and_the_rest_are_read(visit, trained, tmp_path):
+    model, new = trained()
+    record = "LM=8\n" + "".join(f"{at} {at * at}\n" for at in range(8))
+    header = "id," + ",".join(f"x{at},y{at}" for at in range(1, 9)) + "\n"
+    faults = {
+        "short.tps": (record.replace("7 49\n", ""), "line 1: “8” landmarks are announced, but 7 follow"),
+        "few.tps": ("LM=3\n0 0\n1 0\n0 1\nID=a", "“a” has 3 landmarks, but this page needs 8"),
+        "word.tps": (record.replace("3 9", "3 nine"), "line 5: expected a number, found “nine”"),
+        "huge.tps": (record.replace("3 9", "3 1e200"), "line 5: expected a number"),
+        "early.tps": ("ID=a\n" + record, "expected LM= before"),
+        "solid.tps": ("LM3=1\n1 2 3", "in 3D, but this page needs 2D"),
+        "ragged.csv": (header + "a,1,2", "line 2: expected 17 cells, found 3"),
+        "quote.csv": (header + '"a' + ",1" * 16, "line 2: a quotation mark is not closed"),
+        "thousands.csv": (header + 'a,"1,204"' + ",987" * 15, "may separate decimals or thousands"),
+        "header.csv": (header, "no specimens"),
+        "twice.csv": ("id,landmark,x,y\na,1,0,0\na,1,1,1", "line 3: a specimen has landmark “1” twice"),
+        "cut.json": ('{"markups": [', "not valid JSON"),
+        "many.tps": (record * 1001, "at most 1,000 specimens"),
+        "empty.csv": ("", "shapelearn convert"),
+        "broken.png": ("no picture", "Save it as JPEG or PNG"),
+    }
+    for name, (text, _) in faults.items():
+        (tmp_path / name).write_text(text)
+    sl.write(new, tmp_path / "good.tps")
+    sl.write(new, tmp_path / "book.xlsx")
+    foreign = [
+        "imagej.csv",
+        "deeplabcut.csv",
+        "morphologika.txt",
+        "labels_first.nts",
+        "dlib.xml",
+        "points.txt",
+    ]
+    foreign = [tmp_path / "book.xlsx", *(DATA / "formats" / name for name in foreign)]
+    visitor = visit(model)
+    visitor.open(*(tmp_path / name for name in faults), *foreign, tmp_path / "good.tps")
+    expected = {name: told for name, (_, told) in faults.items()} | {
+        path.name: "shapelearn convert" for path in foreign
+    }
+    messages = visitor.page.locator("#messages p").all_inner_texts()
+    for (name, told), message in zip(expected.items(), messages, strict=True):
+        assert message.startswith(f"{name} was not read")
+        assert told in message
+    assert visitor.answers()["id"].tolist() == new.ids
+
+
+def test_scales_are_applied_and_required_where_size_is_used(visit, trained, tmp_path):
+    _, new = trained()
+    known = sl.Specimens(
+        new.coordinates.repeat(3, axis=0), table=new.table.loc[new.table.index.repeat(3)], scales=np.ones(18)
+    )
+    known.coordinates[:] += np.random.default_rng(0).normal(0, 0.5, known.coordinates.shape)
+    with warnings.catch_warnings(action="ignore"):
+        model = sl.train(
+            known, "label", size=True, method="lda", repeats=1, compare=False, analyses=False
+        ).model
+    record = "LM=8\n" + "".join(f"{x} {y}\n" for x, y in 4 * new.coordinates[0])
+    (tmp_path / "scaled.tps").write_text(record + "SCALE=0,25")
+    (tmp_path / "bare.tps").write_text(record)
+    visitor = visit(model)
+    visitor.open(tmp_path / "scaled.tps", tmp_path / "bare.tps")
+    found, expected = visitor.answers(), sl.predict(model, sl.read(tmp_path / "scaled.tps"))
+    assert found["typicality"][0] == pytest.approx(expected["typicality"][0], abs=1e-9)
+    assert "the file gives no scale" in found["note"][1]
