@@ -35,6 +35,7 @@ nav:
       - how-to/labels.md
       - how-to/check.md
       - how-to/identify.md
+      - how-to/publish.md
       - how-to/damaged.md
       - how-to/mirrored.md
       - how-to/semilandmarks.md
@@ -58,5 +59,6 @@ nav:
       - limits.md
       - benchmarks.md
       - benchmarks/reading.md
+      - benchmarks/page.md
       - api.md
       - architecture.md

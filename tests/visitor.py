@@ -82,7 +82,9 @@ class Visitor:
 
     def answers(self):
         texts = ["id", "label", "verdict", "plausible", "note", "identified_as", "rank"]
-        return pd.read_csv(self.download("answers"), dtype=dict.fromkeys(texts, str)).fillna(dict.fromkeys(texts, ""))
+        return pd.read_csv(self.download("answers"), dtype=dict.fromkeys(texts, str)).fillna(
+            dict.fromkeys(texts, "")
+        )
 
     def text(self, selector):
         return self.page.locator(selector).inner_text()

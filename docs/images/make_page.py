@@ -1,4 +1,4 @@
-"""Photograph the demo's page for the README: python docs/images/make_page.py (needs Chromium and Playwright)"""
+"""Photograph the demo's page for the README: python docs/images/make_page.py (needs Chromium)"""
 
 import io
 import shutil
@@ -18,7 +18,9 @@ FACE = "new generated 6"
 
 with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
     folder = Path(scratch)
-    subprocess.run([sys.executable, "-m", "shapelearn", "demo", "-o", folder], check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-m", "shapelearn", "demo", "-o", folder], check=True, capture_output=True
+    )
     faces = sl.read(folder / "generated_new.csv")
     face = faces.coordinates[faces.ids.index(FACE)]
     page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

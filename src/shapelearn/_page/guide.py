@@ -40,7 +40,7 @@ def diagram(shape: Array, y_axis: Direction | None) -> Guide:
 
 
 def photograph(path: Path, reference: ReferenceSet, y_axis: Direction | None, average: Array) -> Guide:
-    """The picture of the reference specimen that has its name, cut down to the landmarks that `average` has."""
+    """The picture of the reference specimen of that name, cut down to the landmarks that `average` has."""
     stored = _opened(path)
     row = _row_named(path, reference)
     name, pixels = reference.ids[row], _in_pixels(path, reference, row)
@@ -63,14 +63,14 @@ def photograph(path: Path, reference: ReferenceSet, y_axis: Direction | None, av
             ", ".join(f"{value:.4g}" for value in end(pixels, axis=0)) for end in (np.nanmin, np.nanmax)
         )
         raise InputError(
-            f"{path}: has {stored.width} × {stored.height} pixels, but the landmarks of specimen {name!r} reach "
-            f"from ({low}) to ({high}). They must be pixels of this picture, as it was digitised."
+            f"{path}: has {stored.width} × {stored.height} pixels, but the landmarks of specimen {name!r} "
+            f"reach from ({low}) to ({high}). They must be pixels of this picture, as it was digitised."
         )
     picture, points, direction = max(fitting, key=lambda placing: _edge_strength(*placing[:2]))
     if y_axis is None:
         warn(
-            f"{path}: the reference does not say which way y points. Its landmarks fit this picture best with "
-            f"y {direction}. Look at the page; if they are misplaced, give {option('y_axis')}."
+            f"{path}: the reference does not say which way y points. Its landmarks fit this picture best "
+            f"with y {direction}. Look at the page; if they are misplaced, give {option('y_axis')}."
         )
     picture, points = _cropped(picture, points, _LONGEST_SIDE)
     return Guide(points, direction, name, _data_url(picture), picture.size)

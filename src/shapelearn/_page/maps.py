@@ -1,4 +1,4 @@
-"""For each class, a map of it and its look-alikes, from what the model said of specimens that it had not seen.
+"""For each class, a map of it and its look-alikes, from the held-out record.
 
 A map of the reference specimens' own shapes would part the classes better than the model can part new
 specimens, and would publish those shapes.

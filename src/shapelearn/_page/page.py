@@ -64,9 +64,9 @@ def _disclosure(model: Model, holds_kernels: bool, guide: Guide) -> str:
     shown = f"the photograph and landmarks of specimen {guide.specimen!r}"
     if holds_kernels:
         return (
-            "The page holds reference specimens' coordinates: anyone who has it can work out their shapes and "
-            f"classes.{f' It also shows {shown}.' if guide.specimen else ''} A model trained "
-            f"with {option('method', 'lda')} needs only means and covariances."
+            "The page holds reference specimens' coordinates: anyone who has it can work out their shapes "
+            f"and classes.{f' It also shows {shown}.' if guide.specimen else ''} A model "
+            f"trained with {option('method', 'lda')} needs only means and covariances."
         )
     exceptions = [shown] if guide.specimen else []
     if len(alone):

@@ -60,7 +60,7 @@ class Shapes:
         return means_by_code(superimposed(U, consensus(U)), self.codes)
 
     def views(self, on_screen: Array) -> Array:
-        """Matrices (d, 2) that show the class means: in 2D as the guide's points lie, in 3D from two sides."""
+        """Matrices (d, 2) that show the class means: in 2D as the guide lies, in 3D from two sides."""
         mean = self.class_means.mean(axis=0)
         if mean.shape[1] == 3:
             axes = np.linalg.svd(mean, full_matrices=False)[2]

@@ -12,7 +12,7 @@ from shapelearn._core import Array, written_whole
 _SIDE = 600  # In the faces' own units, within which every generated face lies.
 _SMOOTHING = 3  # Pillow does not smooth its lines, so pictures are drawn this much larger and then reduced.
 _PAPER, _SKIN, _HAIR, _INK = "#e9f0f2", "#e8b98f", "#7a4e2d", "#33261c"
-# Outlines through landmarks. A number is how far the line to the next bows outwards, as a share of its length.
+# Outlines through landmarks. A number is how far the line to the next bows out, as a share of its length.
 # The corners that this leaves show where the landmarks are.
 _HEAD = {
     "brow": 0, "nose bridge": -0.06, "nose tip": 0.1, "nose base": -0.1, "upper lip": 0.05, "mouth": 0.05,

@@ -95,7 +95,9 @@ def test_a_model_of_format_1(visit, tmp_path, name):
 def test_ranks_and_pools(visit, tmp_path):
     rng = np.random.default_rng(1)
     genera = rng.normal(size=(8, 2)) + 0.35 * rng.normal(size=(3, 1, 8, 2))
-    means = (genera + np.reshape([0.04, 0.2, 0.1], (3, 1, 1, 1)) * rng.normal(size=(3, 3, 8, 2))).reshape(9, 8, 2)
+    means = (genera + np.reshape([0.04, 0.2, 0.1], (3, 1, 1, 1)) * rng.normal(size=(3, 3, 8, 2))).reshape(
+        9, 8, 2
+    )
     colonies = means.repeat(7, axis=0) + 0.04 * rng.normal(size=(63, 8, 2))
     X = moved(colonies.repeat(3, axis=0) + 0.07 * rng.normal(size=(189, 8, 2)), rng)
     species, colony = np.arange(189) // 21, np.arange(189) // 3

@@ -71,7 +71,7 @@ for (const viewer of document.querySelectorAll(".viewer")) {
     if (controls.names?.checked) {
       pen.fillStyle = "black";
       pen.font = "12px system-ui, sans-serif";
-      drawn[0].forEach(({ x, y }, i) => pen.fillText(data.names[i], x + 6, y - 6));
+      for (const [i, { x, y }] of drawn[0].entries()) pen.fillText(data.names[i], x + 6, y - 6);
     }
   }
 
