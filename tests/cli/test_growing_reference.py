@@ -16,7 +16,9 @@ OLD, NEW = ALL[::2], ALL[1::2]
 
 
 def trained(specimens, **options):
-    return sl.train(specimens, "label", method="lda", repeats=1, compare=False, **options).model
+    return sl.train(
+        specimens, "label", method="lda", repeats=1, compare=False, analyses=False, **options
+    ).model
 
 
 @pytest.fixture
@@ -37,7 +39,18 @@ def test_convert_exports_the_reference_as_it_was_given(run, old):
 def test_a_season_is_added_with_its_own_sheet_and_order_of_landmarks(run, old):
     sl.write(sl.Specimens(NEW.coordinates[:, ::-1], NEW.ids, landmark_names=NAMES[::-1]), "new.csv")
     NEW.to_frame()[["id", "label", "nest"]].to_csv("sheet.csv", index=False)
-    quick = ["--method", "lda", "--repeats", "1", "--no-compare", "--exclude", "s0", "--exclude", "s23"]
+    quick = [
+        "--method",
+        "lda",
+        "--repeats",
+        "1",
+        "--no-compare",
+        "--no-analyses",
+        "--exclude",
+        "s0",
+        "--exclude",
+        "s23",
+    ]
     run(
         "train",
         old,
@@ -93,6 +106,17 @@ def test_traced_curves_stay_curves_from_season_to_season(tmp_path):
         assert_allclose(grown.predict_proba(both), at_once.predict_proba(both))
     with pytest.raises(sl.InputError, match="only as 5 points"):
         trained(both, curve_points=9)
+
+
+def test_views_stay_apart(tmp_path):
+    second = sl.Specimens(
+        classes_of_shapes(per_class=12, classes=2, seed=1)[0], ALL.ids, source="ventral.tps"
+    )
+    first = trained(sl.read(OLD, views=[second[::2]]))
+    sl.save_model(first, tmp_path / "m")
+    for specimens in sl.read(tmp_path / "m"), sl.read([tmp_path / "m", NEW], views=[second[1::2]]):
+        assert [list(part) for part in specimens.parts] == [[*range(5)], [*range(5, 12)]]
+        assert len(trained(specimens).parts) == 2
 
 
 def test_a_model_without_a_table_keeps_its_classes_and_groups(tmp_path):

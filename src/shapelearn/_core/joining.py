@@ -37,8 +37,11 @@ def joined(sets: Sequence[Specimens]) -> Specimens:
         sets = [_unscaled(each) for each in sets]
     if any(each.curves is not None for each in sets):
         curves = [traced for each in sets for traced in each.curves or [[] for _ in each.ids]]
+    divided = next((each for each in sets if each.parts), first)
     return replace(
         first,
+        parts=divided.parts,
+        part_names=divided.part_names,
         coordinates=np.concatenate([each.coordinates for each in sets]),
         ids=[name for each in sets for name in each.ids],
         table=_stacked([each.table for each in sets]),
@@ -58,7 +61,7 @@ def _in_order_of(first: Specimens, other: Specimens) -> Specimens:
         other = _by_name(other, list(own), list(names), opening)
     if other.shape[1:] != first.shape[1:] or other.outline != first.outline:
         raise InputError(f"{opening} it has {_points(other)}, not {_points(first)}.")
-    if first.parts and other.parts and first.parts != other.parts:
+    if first.parts and other.parts and [*map(list, first.parts)] != [*map(list, other.parts)]:
         sizes = [listed(map(len, each.parts or [])) for each in (other, first)]
         raise InputError(f"{opening} its views have {sizes[0]} landmarks, not {sizes[1]}.")
     return other

@@ -8,9 +8,9 @@ from shapelearn._core import allowed_threads, one_blas_thread, option, require_m
 from shapelearn._models.settings import Settings
 from shapelearn._scoring import CENTRES, RECIPES
 
-_WORKING_COPIES = 16  # Of the coordinates.
+_WORKING_COPIES = 20  # Of the coordinates.
 # Tables of specimens by classes: for the held-out record, and for each score while scores are weighted.
-_RECORD_TABLES, _TABLES_PER_SCORE = 4, 7
+_RECORD_TABLES, _TABLES_PER_SCORE = 7, 7
 _EXACT_MATRICES = 4.5  # Of specimens by specimens.
 _NYSTROM_MATRICES = 10  # Of centres and classes by the same, for each score of a member.
 _FOLD_SHARE = 0.64  # Of the final fit's kernel, which an inner fold on another thread adds.

@@ -63,7 +63,15 @@ def _specimens_of(model: Model, name: str) -> Specimens:
     if known.curves is not None and known.fixed_landmarks is not None:
         resampled = ResampledCurves(known.curves, known.fixed_landmarks)
     table = _recovered_table(model, Path(name).stem) if known.table is None else known.table
-    return replace(reference.specimens, table=table, source=name, _resampled=resampled)
+    parts = model.preparation.given_parts
+    return replace(
+        reference.specimens,
+        table=table,
+        source=name,
+        parts=parts and [part.tolist() for part in parts],
+        part_names=known.part_names,
+        _resampled=resampled,
+    )
 
 
 def _recovered_table(model: Model, name: str) -> pd.DataFrame:
