@@ -43,6 +43,8 @@ nav:
       - how-to/replicates.md
       - how-to/size.md
       - how-to/allometry.md
+      - how-to/grow.md
+      - how-to/notebook.md
       - how-to/parallel.md
   - Method:
       - classifier.md
@@ -59,6 +61,7 @@ nav:
       - limits.md
       - benchmarks.md
       - benchmarks/reading.md
+      - benchmarks/limits.md
       - benchmarks/page.md
       - api.md
       - architecture.md

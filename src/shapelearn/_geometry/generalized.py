@@ -74,7 +74,7 @@ class GeneralizedProcrustes(LandmarkTransformer):
         weights = centring_weights(self.metric, *self.mean_.shape)
         return fit_onto(landmarks, self.mean_, self._factor, weights, reflect=self.reflect)
 
-    @available_if(lambda self: self.output == "tangent")
+    @available_if(lambda self: self.output == "tangent")  # type: ignore[untyped-decorator]
     def inverse_transform(self, X: ArrayLike) -> Array:
         """The shapes (n, k, d) at tangent coordinates X: centred, at unit size, and facing as the mean does.
 
