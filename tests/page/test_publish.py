@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image
 from support import classes_of_shapes, specimens_of
 
 import shapelearn as sl
@@ -61,6 +61,7 @@ def test_the_mean_of_a_lone_specimen_is_that_specimen(tmp_path):
         ),
         (sl.ShapeClassifier(method="lda", parts=[range(3), range(3, 7)]), "several parts"),
         (sl.ShapeClassifier(method="lda", preparation=[sl.WhiteningMetric()]), "whitening metric"),
+        (sl.ShapeClassifier(method="lda", outline=True), "is of outlines"),
         (sl.ProcrustesSVC(), "needs the probabilities of a ShapeClassifier"),
     ],
 )
@@ -83,10 +84,10 @@ def in_pixels():
 
 @pytest.mark.parametrize("direction", ["up", "down"])
 def test_a_guide_shows_which_way_y_points(in_pixels, tmp_path, direction):
-    picture, (columns, rows) = Image.new("I;16", (400, 400), 30_000), in_pixels.reference_[0].T
+    grey, (columns, rows) = np.full((400, 400), 30_000, np.uint16), in_pixels.reference_[0].T.astype(int)
     for left, top in zip(columns, rows if direction == "down" else 400 - rows, strict=True):
-        ImageDraw.Draw(picture).rectangle((left, top, left + 9, top + 9), 9000)
-    picture.save(tmp_path / "S0.tif", description="where it was found")
+        grey[top : top + 9, left : left + 9] = 9000
+    Image.fromarray(grey).save(tmp_path / "S0.tif", description="where it was found")
     with pytest.warns(sl.DataWarning, match=f"fit this picture best with y {direction}"):
         told = sl.publish(in_pixels, tmp_path / "key.html", guide=tmp_path / "S0.tif")
     assert "except for the photograph and landmarks of specimen 's0'" in told

@@ -229,6 +229,17 @@ def test_faults_are_pointed_out_and_mended(digitising, mirror, order, told, reme
     assert_agrees_with_predict(visitor)
 
 
+def test_several_photographs_are_taken_in_turn(digitising, tmp_path):
+    visitor, places, _ = digitising()
+    visitor.press("Finish later")
+    visitor.photograph(tmp_path / "wing 1.png")
+    click(visitor, places[:8])
+    visitor.press("See answer")
+    visitor.press("Next photograph")
+    expect(visitor.page.locator("#instruction")).to_have_text("Landmark 1")
+    assert visitor.answers()["label"].tolist() == ["", "class 1"]
+
+
 def test_a_scale_bar_gives_the_size(digitising):
     visitor, places, _ = digitising(size=True)
     click(visitor, places[:8])

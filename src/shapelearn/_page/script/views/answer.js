@@ -90,25 +90,27 @@ function sizeField({ key, size: value }) {
   return html("p", {}, html("label", {}, "Its measured ", typed(size.column), ": ", input));
 }
 
+function editButtons(specimen) {
+  const edit = (label, { key }, attributes) =>
+    button(label, () => change({ editing: key, shown: key }), attributes);
+  if (awaited(specimen).length)
+    return edit("Place the landmarks", specimen, { id: "edit", class: "primary" });
+  const next = state.specimens.find((other) => awaited(other).length);
+  return [
+    edit("Adjust the landmarks", specimen, { id: "edit" }),
+    next && edit("Next photograph", next, { class: "primary" }),
+  ];
+}
+
 function forSpecimen(specimen) {
   const { key, id, photo, example } = specimen;
   const rename = ({ target }) => amendSoon(key, { id: target.value.trim() || id });
-  const edit =
-    photo &&
-    button(
-      awaited(specimen).length ? "Place the landmarks" : "Adjust the landmarks",
-      () => change({ editing: key }),
-      {
-        id: "edit",
-        class: awaited(specimen).length ? "primary" : null,
-      },
-    );
   const top = [
     html(
       "div",
       { class: "bar" },
       html("input", { id: "name", value: id, "aria-label": "The specimen's name", change: rename }),
-      edit,
+      photo && editButtons(specimen),
       button("Remove", () => remove([specimenWith(key)]), { id: "remove" }),
     ),
     example && html("p", { class: "aside" }, example),

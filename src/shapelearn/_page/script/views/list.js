@@ -30,13 +30,13 @@ function setPooled(pooled) {
 
 function specimenRow(specimen) {
   const { key, id } = specimen;
-  const others = pooledSpecimens().flatMap((each) => (each === specimen ? [] : [each.key]));
+  const others = () => pooledSpecimens().flatMap((each) => (each.key === key ? [] : [each.key]));
   const tick = html("input", {
     type: "checkbox",
     id: `pool-${key}`,
     "aria-label": `Pool ${id}`,
     checked: state.pooled.includes(key),
-    change: ({ target }) => setPooled(target.checked ? [...others, key] : others),
+    change: ({ target }) => setPooled(target.checked ? [...others(), key] : others()),
   });
   const outcome = isAnswered(specimen) && [
     summary(answerFor(specimen)),

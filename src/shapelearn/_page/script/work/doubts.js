@@ -2,7 +2,7 @@
 //
 // This is advice. No repair is made unasked, except where the direction of y is anyone's guess.
 
-import { dot, least, minus, range } from "../maths/linear.js";
+import { descending, dot, least, minus, range, squaredDistance } from "../maths/linear.js";
 import { mirrored, presentIn, superimposed, taken } from "../maths/shapes.js";
 import { misfitOf } from "../model/identify.js";
 import { reference } from "../reference.js";
@@ -14,6 +14,7 @@ const { landmarks, usualMisfit, yAxis } = reference;
 const SUSPECT = 1.5;
 const GAIN = 1.5; // The factor by which a repair must lessen the misfit.
 const MENDED = 6; // A repair that leaves more is not to be believed.
+const MOST_SUSPECTS = 20; // Landmarks, which keeps the search linear in their number.
 const SWAPS_TRIED = 6;
 
 const known = new WeakMap();
@@ -25,14 +26,15 @@ function likelySwaps(X, present) {
     X.map((point, at) => (present.includes(at) ? point : null)),
     average,
   );
-  const gain = ([a, b]) => -dot(minus(fitted[a], fitted[b]), minus(average[a], average[b]));
-  const pairs = present.flatMap((a, at) =>
-    present.slice(at + 1).map((b) => ({ pair: [a, b], gain: gain([a, b]) })),
+  const misplacements = present.map((landmark) => squaredDistance(fitted[landmark], average[landmark]));
+  const suspects = taken(present, descending(misplacements).slice(0, MOST_SUSPECTS));
+  const pairs = suspects.flatMap((a, at) =>
+    present
+      .filter((b) => !suspects.slice(0, at + 1).includes(b))
+      .map((b) => [Math.min(a, b), Math.max(a, b)]),
   );
-  return pairs
-    .sort((first, second) => second.gain - first.gain)
-    .slice(0, SWAPS_TRIED)
-    .map(({ pair }) => pair);
+  const gains = pairs.map(([a, b]) => -dot(minus(fitted[a], fitted[b]), minus(average[a], average[b])));
+  return taken(pairs, descending(gains).slice(0, SWAPS_TRIED));
 }
 
 /** The order of all landmarks in which those in `places` are replaced by `others`. */
