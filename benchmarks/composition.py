@@ -2,8 +2,11 @@
 
 python benchmarks/composition.py [--million] [SET ...]
 
-Each held-out fold supplies samples of 200, drawn with replacement in random proportions. The error is the
-total variation from those proportions, in per cent. A specimen that is drawn twice is declared a group.
+Samples of 200 are drawn with replacement, in random proportions, from held-out specimens. The error is the
+total variation from the sample's true mix, in per cent. "All folds" draws from every specimen, each judged
+by its own fold's model. "One fold" draws from a single fold, which in a small set has few distinct
+specimens; it calls `composition` itself, declares a specimen that is drawn twice a group, and checks
+the intervals against the proportions that were drawn.
 """
 
 import argparse
@@ -16,33 +19,49 @@ import pandas as pd
 from datasets import fixed_folds, load, load_all
 
 import shapelearn as sl
+from shapelearn._decisions import estimate_shares, posterior
+from shapelearn._models import model_of
 
 SETS = "apes bone_sex mouse_skulls_3d drosophila_wings passiflora_leaves"
 SAMPLES, SIZE = 8, 200
 
 
-def one_fold(data, train, test, rng):
-    model = sl.ShapeClassifier().fit(
-        data.X[train], data.y[train], None if data.groups is None else data.groups[train]
-    )
-    members = {name: test[data.y[test] == name] for name in np.unique(data.y[test])}
+def samples(y, rows, rng):
+    """Each one's rows, the proportions that were drawn, and its true mix."""
+    members = {name: rows[y[rows] == name] for name in np.unique(y[rows])}
     for _ in range(SAMPLES):
-        truth = pd.Series(rng.dirichlet(np.ones(len(members))), list(members))
-        counts = rng.multinomial(SIZE, truth)
-        rows = np.concatenate(
-            [rng.choice(own, count) for own, count in zip(members.values(), counts, strict=True)]
+        drawn = pd.Series(rng.dirichlet(np.ones(len(members))), list(members))
+        counts = rng.multinomial(SIZE, drawn)
+        chosen = [rng.choice(own, count) for own, count in zip(members.values(), counts, strict=True)]
+        yield np.concatenate(chosen), drawn, pd.Series(counts / SIZE, drawn.index)
+
+
+def error(shares, mix):
+    return shares.sub(mix, fill_value=0).abs().sum() / 2
+
+
+def one_set(data, rng):
+    classes, results, models = np.unique(data.y), [], []
+    likelihoods = pd.DataFrame(0.0, range(len(data.y)), classes)
+    for train, test in fixed_folds(data, 1)[0]:
+        groups = None if data.groups is None else data.groups[train]
+        models.append(sl.ShapeClassifier().fit(data.X[train], data.y[train], groups))
+        likelihoods.loc[test, models[-1].classes_] = models[-1].predict_proba(data.X[test])
+        for rows, drawn, mix in samples(data.y, test, rng):
+            sample = sl.Specimens(data.X[rows], table={"of": rows if groups is None else data.groups[rows]})
+            table = sl.composition(models[-1], sample, group="of").set_index("class")
+            covered = drawn.reindex(table.index, fill_value=0).between(table.low, table.high)
+            figures = error(table.counted / SIZE, mix), error(table.proportion, mix), covered.mean()
+            results.append([*figures, (table.high - table.low).mean()])
+    model, pooled = model_of(max(models, key=lambda model: len(model.classes_))), []
+    known = posterior(model.record.scores, model.rule.power, model.rule.priors)
+    for rows, _, mix in (each for _ in models for each in samples(data.y, np.arange(len(data.y)), rng)):
+        own = likelihoods.iloc[rows]
+        estimate = estimate_shares(own.to_numpy(), None, model.record, known, 0).proportions
+        pooled.append(
+            [error(own.idxmax(axis=1).value_counts() / SIZE, mix), error(pd.Series(estimate, classes), mix)]
         )
-        sample = sl.Specimens(
-            data.X[rows], table={"source": rows if data.groups is None else data.groups[rows]}
-        )
-        table = sl.composition(model, sample, group="source").set_index("class")
-        truth = truth.reindex(table.index, fill_value=0)
-        yield {
-            "Counting": (table.counted / SIZE - truth).abs().sum() / 2,
-            "Estimate": (table.proportion - truth).abs().sum() / 2,
-            "Coverage": truth.between(table.low, table.high).mean(),
-            "Width": (table.high - table.low).mean(),
-        }
+    return 100 * np.r_[np.mean(pooled, axis=0), np.mean(results, axis=0)]
 
 
 def million():
@@ -65,10 +84,10 @@ def main():
     if options.million:
         million()
         return
-    print("| Set | Counting | Estimate | Coverage | Width |\n| --- | ---: | ---: | ---: | ---: |")
+    print("| Set | All folds: counting | Estimate | One fold: counting | Estimate | Coverage | Width |")
+    print("| --- |" + " ---: |" * 6)
     for data in load_all(options.sets):
-        results = [result for fold in fixed_folds(data, 1)[0] for result in one_fold(data, *fold, rng)]
-        rows[data.name] = 100 * pd.DataFrame(results).mean()
+        rows[data.name] = one_set(data, rng)
         print(
             f"| {data.name} | " + " | ".join(f"{value:.1f}" for value in rows[data.name]) + " |", flush=True
         )

@@ -33,7 +33,7 @@ def test_the_estimate_is_where_expectation_maximisation_ends():
     shares = np.full(4, 0.25)
     for _ in range(3000):
         shares = (likelihoods * shares / (likelihoods @ shares)[:, None]).mean(axis=0)
-    np.testing.assert_allclose(likeliest_shares(likelihoods), shares, atol=1e-5)
+    np.testing.assert_allclose(likeliest_shares(likelihoods, np.zeros(4)), shares, atol=1e-5)
 
 
 def test_shares_are_nearer_the_truth_than_counts_in_each_layer(model):

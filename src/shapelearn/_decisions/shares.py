@@ -15,9 +15,7 @@ _DRAWS = 400
 _MOST_BINS = 500  # Groups are merged at random into so many, which keeps the variance of their mean.
 _MOST_DRAWN_NUMBERS = 4_000_000
 _UNMIXING_STEPS = 300
-_UNSEEN = (
-    0.5  # The weight, in groups, of one unlike its class that the reference happens to lack (Jeffreys's).
-)
+_UNSEEN = 0.5  # Groups for each class that the data are taken to have missed: Jeffreys's prior.
 
 
 class Shares(NamedTuple):
@@ -26,17 +24,21 @@ class Shares(NamedTuple):
     high: Array
 
 
-def likeliest_shares(likelihoods: Array) -> Array:
-    """The mixture of greatest likelihood: where the EM of Saerens, Latinne and Decaestecker (2002) ends."""
+def likeliest_shares(likelihoods: Array, extra: Array) -> Array:
+    """The mixture of greatest likelihood: where the EM of Saerens, Latinne and Decaestecker (2002) ends.
+
+    `extra` adds imaginary specimens of each class, as shares of the sample.
+    """
     count, n_classes = likelihoods.shape
 
     def loss(shares: Array) -> tuple[float, Array]:
-        densities = likelihoods @ shares + 1e-12
-        return float(shares.sum() - np.log(densities).mean()), 1 - (1 / densities) @ likelihoods / count
+        densities = likelihoods @ shares
+        value = (1 + extra.sum()) * shares.sum() - np.log(densities).mean() - extra @ np.log(shares)
+        return float(value), 1 + extra.sum() - (1 / densities) @ likelihoods / count - extra / shares
 
     # The added sum takes the place of the constraint: at the optimum it is 1.
     start, options = np.full(n_classes, 1 / n_classes), {"ftol": 1e-13, "gtol": 1e-7}
-    found = minimize(loss, start, jac=True, bounds=[(0, None)] * n_classes, options=options).x
+    found = minimize(loss, start, jac=True, bounds=[(1e-9, None)] * n_classes, options=options).x
     return np.asarray(found / found.sum())
 
 
@@ -50,12 +52,16 @@ def estimate_shares(
     random weights for the groups of both: Rubin's (1981) Bayesian bootstrap.
     """
     rng, (count, n_classes) = np.random.default_rng(seed), likelihoods.shape
-    proportions = likeliest_shares(likelihoods)
-    priors = (proportions + 1 / n_classes) / 2  # Any serve; those near the truth give the least variance.
     units = np.arange(count) if groups is None else groups
+    own_units = np.arange(len(known)) if record.groups is None else record.groups
+    worth = _effective_number(units)
+    # With few specimens on either side the correction is mostly noise, so it is held back towards the counts.
+    counted = np.bincount(likelihoods.argmax(axis=1), minlength=n_classes) / count
+    restraint = _UNSEEN * n_classes * (1 / worth + 1 / _effective_number(own_units))
+    proportions = likeliest_shares(likelihoods, restraint * counted)
+    priors = (proportions + 1 / n_classes) / 2  # Any serve; those near the truth give the least variance.
     sample = _binned(_posterior(likelihoods, priors), units, rng)
     posterior = _posterior(known, priors)
-    own_units = np.arange(len(known)) if record.groups is None else record.groups
     classes = [
         _binned(posterior[record.codes == code], own_units[record.codes == code], rng)
         for code in range(n_classes)
@@ -69,12 +75,15 @@ def estimate_shares(
     low, high = np.quantile(np.concatenate(drawn), [_TAIL, 1 - _TAIL], axis=0)
 
     # No interval is narrower than that of counting faultless labels, which a bootstrap misses near 0 and 1.
-    worth = count**2 / np.square(np.bincount(units)).sum()
     inside, outside = worth * proportions + 1e-12, worth * (1 - proportions) + 1e-12
     low = np.minimum(low, betaincinv(inside, outside + 1, _TAIL))
     high = np.maximum(high, betaincinv(inside + 1, outside, 1 - _TAIL))
     # Outwards to four decimals, since EM only nears 0 and 1.
     return Shares(proportions, np.floor(low * 1e4) / 1e4, np.ceil(high * 1e4) / 1e4)
+
+
+def _effective_number(groups: Array) -> float:
+    return float(len(groups) ** 2 / np.square(np.bincount(groups)).sum())
 
 
 def _posterior(likelihoods: Array, priors: Array) -> Array:

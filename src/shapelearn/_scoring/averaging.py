@@ -43,7 +43,7 @@ def fit_product(scores: Array, codes: Array) -> Sum:
     Independent parts would each get 1. Parts that err together get less, by the least held-out log loss.
     """
     evidence = np.nan_to_num(scores - scores.mean(axis=2, keepdims=True))
-    targets, weights = smoothed_targets(codes, scores.shape[2])
+    targets, weights = smoothed_targets(evidence.sum(axis=0), codes)
 
     def loss(powers: Array) -> tuple[float, Array]:
         logs = log_softmax(np.tensordot(powers, evidence, axes=1), axis=1)

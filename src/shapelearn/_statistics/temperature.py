@@ -7,17 +7,19 @@ from scipy.special import log_softmax
 from shapelearn._core import Array
 
 
-def smoothed_targets(codes: Array, n_classes: int) -> tuple[Array, Array]:
+def smoothed_targets(scores: Array, codes: Array) -> tuple[Array, Array]:
     """Targets for a log loss, and weights under which classes count equally.
 
     As in Platt (1999) the targets stop short of certainty, so that a few specimens, all identified correctly,
-    do not give probabilities of 1.
+    do not give probabilities of 1. The doubt goes to the best rival: given to far classes, it would grow with
+    their distance, and flatten the odds between near ones.
     """
-    weights = 1 / np.bincount(codes)[codes]
-    doubt = 1 / (len(codes) + 2)
-    targets = np.full((len(codes), n_classes), doubt / n_classes)
-    targets[np.arange(len(codes)), codes] += 1 - doubt
-    return targets, weights * len(codes) / weights.sum()
+    (count, n_classes), rows = scores.shape, np.arange(len(codes))
+    weights, own = 1 / np.bincount(codes)[codes], np.arange(n_classes) == codes[:, None]
+    doubt = (1 - 1 / n_classes) / (count + 2)
+    targets = own * (1 - doubt)
+    targets[rows, np.where(own, -np.inf, scores).argmax(axis=1)] = doubt
+    return targets, weights * count / weights.sum()
 
 
 def fit_temperature(scores: Array, codes: Array) -> tuple[float, float]:
@@ -25,7 +27,7 @@ def fit_temperature(scores: Array, codes: Array) -> tuple[float, float]:
     scores = scores - scores.max(axis=1, keepdims=True)
     spread = float(np.sqrt(scores.var(axis=1).mean())) or 1.0
     scores /= spread
-    targets, weights = smoothed_targets(codes, scores.shape[1])
+    targets, weights = smoothed_targets(scores, codes)
     aimed_at = weights @ np.vecdot(targets, scores)
 
     def slope(log_inverse: float) -> float:
