@@ -3,8 +3,11 @@
 python benchmarks/ranks.py [SET ...]
 """
 
+import json
 import sys
 import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -23,12 +26,13 @@ def trained(specimens, **options):
 
 
 def known_species(specimens):
-    ranks = trained(specimens).verdicts.ranks
-    named = ranks["named"].sum()
+    with TemporaryDirectory() as folder:
+        trained(specimens).save(folder)
+        ranks = json.loads(Path(folder, "summary.json").read_bytes())["ranks"]
     return {
-        "Named": 100 * named,
-        "To species": 100 * ranks["named"]["species"],
-        "Names right": 100 * (ranks["named"] * ranks["right"]).sum() / named,
+        "Named": 100 * ranks["named"],
+        "To species": 100 * ranks["by_rank"]["species"]["named"],
+        "Names right": 100 * ranks["right"],
     }
 
 

@@ -9,6 +9,7 @@ from shapelearn._decisions.record import HeldOut
 CONFIDENCE = 0.9
 NO_RANK = -1
 _TOLERATED_OUTSIDERS = 0.2  # Between naming half of unknown bees' genera and naming genera that are absent.
+_REACHED_RELATIVES = 0.9
 
 
 def taxon_codes(names: pd.DataFrame) -> Array:
@@ -22,14 +23,20 @@ def fit_reaches(record: HeldOut, taxa: Array) -> Array:
     A known specimen's distance to the nearest class outside its taxon is what it would have if the reference
     lacked that taxon. Few such outsiders come within the reach. With a single taxon there is no telling: 0.
     """
-    reaches = np.zeros(len(taxa))
+    reaches, relatives = np.zeros(len(taxa)), record.own_distances
+    finer = np.arange(record.distances.shape[1]) == record.codes[:, None]
     for rank, of_class in enumerate(taxa):
+        own = of_class[record.codes]
+        inside = of_class == own[:, None]
+        nearest = np.where(inside & ~finer, record.distances, np.inf).min(axis=1)
+        relatives, finer = nearest[np.isfinite(nearest)] if np.isfinite(nearest).any() else relatives, inside
         if of_class.max() > 0:
-            own = of_class[record.codes]
-            outside = np.where(of_class == own[:, None], np.inf, record.distances).min(axis=1)
+            outside = np.where(inside, np.inf, record.distances).min(axis=1)
             order = np.argsort(outside)
             shares = np.cumsum(1 / np.bincount(own)[own[order]])
-            reaches[rank] = outside[order[np.searchsorted(shares, _TOLERATED_OUTSIDERS * shares[-1])]]
+            limit = outside[order[np.searchsorted(shares, _TOLERATED_OUTSIDERS * shares[-1])]]
+            # A few taxa far apart do not show how near another may be. So go only halfway from the relatives.
+            reaches[rank] = min(limit, np.sqrt(limit * np.quantile(relatives, _REACHED_RELATIVES)))
     return np.maximum.accumulate(reaches)
 
 
