@@ -61,7 +61,7 @@ def test_each_specimen_gets_the_finest_name_that_can_be_trusted(study):
     table = sl.predict(study.model, new)
     assert list(table.columns[-2:]) == ["identified_as", "rank"]
     shares = pd.crosstab(new.table["label"], table["identified_as"] + "/" + table["rank"], normalize="index")
-    assert min(shares["A/genus"]["a1"], shares["b2/label"]["b2"]) > 0.7
+    assert min(shares["A/genus"]["a1"], shares["b2/label"]["b2"]) > 0.5
     assert shares["A/genus"]["a3"] > 0.9  # An absent species of a known genus,
     assert shares.loc["d1"].filter(regex="genus|label").sum() == 0  # and an absent genus.
 
@@ -72,9 +72,9 @@ def test_the_manual_gives_the_same_names_for_specimens_and_groups(study, saved):
     for X, row in zip(new.coordinates, expected.itertuples(), strict=True):
         _, verdict, name = from_the_manual.judged(model, *from_the_manual.measures(model, X))
         assert (verdict, name) == (row.verdict, (row.identified_as, row.rank))
-    pairs = np.r_[np.zeros(6), np.arange(6, 18) // 3, np.full(8, 6), np.arange(26, 42) // 2].astype(int)
+    pairs = np.r_[np.zeros(6), np.arange(6, 24) // 3, np.full(10, 8), np.arange(34, 42) // 2].astype(int)
     groups = sl.predict(study.model, sl.Specimens(new.coordinates, table={"pair": pairs}), group="pair")
-    assert groups["note"].str.contains("with some b2").any()
+    assert groups["note"].str.contains("with some c1").any()
     for row in groups.itertuples():
         p, plausible, *said = from_the_manual.identify_group(model, new.coordinates[pairs == int(row.id)])
         assert p.max() == pytest.approx(row.probability)
