@@ -35,6 +35,7 @@ nav:
       - how-to/labels.md
       - how-to/check.md
       - how-to/identify.md
+      - how-to/ranks.md
       - how-to/publish.md
       - how-to/damaged.md
       - how-to/mirrored.md
@@ -60,6 +61,7 @@ nav:
       - model-file.md
       - limits.md
       - benchmarks.md
+      - benchmarks/verdicts.md
       - benchmarks/reading.md
       - benchmarks/limits.md
       - benchmarks/page.md

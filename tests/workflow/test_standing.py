@@ -108,7 +108,12 @@ def test_the_reported_rates_are_those_of_new_specimens(study, summary):
 @pytest.mark.parametrize(
     ("column", "rows", "cell", "message"),
     [
-        ("genus", [3], "B", r"do not nest. Where label is 'a1', genus is 'A' for 5 .* 'B' for 1 specimen \(s3\)"),
+        (
+            "genus",
+            [3],
+            "B",
+            r"do not nest. Where label is 'a1', genus is 'A' for 5 .* 'B' for 1 specimen \(s3\)",
+        ),
         ("family", range(6, 12), "far", r"Where genus is 'A', family is .* 'far' for 6 specimens \(s6, s7"),
         ("genus", range(6), "", "'genus' is empty for all of a1"),
     ],
@@ -164,7 +169,9 @@ def test_other_priors_follow_bayes_rule_and_rule_no_class_out(study):
 
 
 def test_priors_on_the_command_line(saved, tmp_path, capsys):
-    status, _, told = run(capsys, "predict", saved / "model.shapelearn", saved / "new.csv", "--priors", "ax=2")
+    status, _, told = run(
+        capsys, "predict", saved / "model.shapelearn", saved / "new.csv", "--priors", "ax=2"
+    )
     assert status == 2
     assert "there is no class ax. The classes are a1, a2" in told
     X, _ = classes_of_shapes(per_class=10, classes=2, landmarks=8, gap=0)
@@ -177,7 +184,12 @@ def test_priors_on_the_command_line(saved, tmp_path, capsys):
 def test_describe(study, saved, capsys):
     status, text, _ = run(capsys, "describe", saved / "model.shapelearn")
     assert status == 0
-    for fact in "5 classes", "8 landmarks in 2D", "genus, family", f"{study.evaluation.balanced_accuracy:.1%}":
+    for fact in (
+        "5 classes",
+        "8 landmarks in 2D",
+        "genus, family",
+        f"{study.evaluation.balanced_accuracy:.1%}",
+    ):
         assert fact in text
     assert run(capsys, "describe", saved / "new.csv")[0] == 2
 
