@@ -100,8 +100,7 @@ def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wirefr
     labelled = _labelled(specimens, roles.label)
     prepared = prepare(labelled, protocol, roles.label, measured_size=roles.size_column)
     used = with_scales_applied(prepared.specimens)
-    with named(used.ids, used.source):
-        X, y = used.coordinates, short_names(text_column(used, roles.label), "label").astype(str)
+    X, y = used.coordinates, text_column(used, roles.label).astype(str)
     if wireframe is not None:
         used = replace(used, wireframe=landmark_indices(wireframe, X.shape[1], "wireframe", columns=2))
     names = rank_names(used, roles.label, roles.ranks)
@@ -147,7 +146,9 @@ def training_data(specimens: Specimens, roles: Roles, protocol: Protocol, wirefr
 
 
 def _labelled(specimens: Specimens, label: str) -> Specimens:
-    known = np.asarray(text_column(specimens, label) != "")
+    labels = text_column(specimens, label)
+    with named(specimens.ids, specimens.source):
+        known = np.asarray(short_names(labels, "label") != "")
     if not known.any():
         raise InputError(f"{specimens.source}: no specimen has a label in the column {label!r}.")
     if known.all():
