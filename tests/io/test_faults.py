@@ -160,6 +160,10 @@ def test_two_columns_that_change_within_an_id(saved, numbered):
     [
         (points("id,curve", "a,1", "a,2", "b,1", "b,2"), "left out the column 'curve'"),
         (points("id", "a", "b", "a", "b"), "separate blocks of 3"),
+        (
+            points("id", "a", "a", "b", "b", numbered=True).replace("lm", "order"),
+            "'order' starts counting again",
+        ),
     ],
 )
 def test_rows_that_stay_one_specimen(saved, table, message):
@@ -363,6 +367,7 @@ def test_refusals_say_what_was_found(name, found, options):
     [
         ('{"shapes": [], "version": 5}', "JSON with the keys 'shapes', 'version'"),
         ("1.5,2,2,3.5,4,0,5.5,6,2\n1.5,2,2,3.5,4,2,5.5,7,1\n", "Every third one holds flags"),
+        ("PC1,PC2,PC3,PC4,PC5,PC6\n.1,.2,.3,.4,.5,.6\n", "scores of an ordination"),
         ("1 2 3 4 5 6 9\n4 2 3 4 5 6 9 8\n7 2 3 4 5 6 9 8 8 1\n", "rows of different lengths"),
     ],
 )

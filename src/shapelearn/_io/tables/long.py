@@ -239,7 +239,17 @@ def _warn_of_lost_columns(grid: Grid, columns: Columns, specimen: Array) -> None
             )
         elif specimen.any():
             steps = np.diff(pd.to_numeric(pd.Series(cells), errors="coerce").to_numpy(float))
-            if not (steps[within] == 1).all():
+            restarts = within & (steps != 1)
+            if (
+                restarts.any()
+                and 3 * restarts.sum() < within.sum()
+                and (cells[1:][restarts] == cells[0]).all()
+            ):
+                warn(
+                    f"{grid.path}: the column {name!r} starts counting again within a specimen, and was left "
+                    "out. If each such run is a specimen, give it an id of its own."
+                )
+            elif restarts.any():
                 given = order[cells != ""]
                 changes = (np.diff(specimen[given]) == 0) & (column[given[1:]] != column[given[:-1]])
                 first, second = column[given[changes.argmax() :][:2]]

@@ -21,6 +21,7 @@ from shapelearn._io.text import NoLandmarksError, excerpt, place
 
 # What R and pandas call a column that has no name; they add .1 to one that repeats.
 _NUMBERED = re.compile(r"[VvXx]?([0-9]{1,7})(\.[12])?")
+_SCORES = re.compile(r"(PC|Comp|CV|LD|RW)[ ._]?[0-9]+", re.IGNORECASE)
 _ROW_NAMES = ("", "X", "Unnamed: 0", "...1")
 
 
@@ -157,6 +158,13 @@ def _ambiguous(grid: Grid, start: int, header: list[str], run: list[int], option
     thirds = {cell for position in run[::-3] for cell in _first_cells(grid, start, position)}
     if not _is_regular(grid, start, len(header)):
         return InputError(what_fits(grid.path, "holds numbers in rows of different lengths, and no header"))
+    if _SCORES.fullmatch(header[run[0]]):
+        found = (
+            f"{header[run[0]]} to {header[run[-1]]} look like the scores of an ordination, not coordinates"
+        )
+        return InputError(
+            what_fits(grid.path, found, advice="Give the landmarks from which they were computed.")
+        )
     if thirds - {"0", "0.0"} and all(re.fullmatch(r"[012](\.0*)?", cell) for cell in thirds):
         advice = (
             "Every third one holds flags. If those give visibility, name the columns x1, y1, v1 and so on."
