@@ -159,6 +159,7 @@ def test_the_reference_and_the_models_caveats_are_stated(report):
     assert f"was {study.evaluation.balanced_accuracy:.1%}" in page
     assert "chance" in re.search('id="caveats">(.*?)</div>', page, flags=re.DOTALL)[1]
     assert "handedness" in page
+    assert "own reference specimens, so their identifications say nothing" in page
     assert "<a>" not in page
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from shapelearn._analysis.comparisons import Comparison, PartReference, Placement
 from shapelearn._core import Array, has_shape
-from shapelearn._decisions import share_beyond
+from shapelearn._decisions import HeldOut, share_beyond
 from shapelearn._evaluation import SubsetAccuracy, accuracy_on_subsets
 from shapelearn._geometry import consensus, mean_preshape, preshapes, superimposed
 from shapelearn._models import Identifications, Identifier, Model
@@ -24,6 +24,8 @@ _MOST_LANDMARKS = 20_000  # Summed over the cases.
 _MOST_REFITTED = 25  # Sets of landmarks. Each takes a refit in every fold.
 _MOST_SHOWN = 600  # Reference specimens; more, where that would leave a class under ten.
 _FEWEST_SHOWN_PER_CLASS = 10
+# A class with fewer held-out specimens or groups cannot show how far its own members stray.
+_FEWEST_SPECIMENS, _FEWEST_GROUPS = 10, 3
 _DOUBT = {"unknown": 0, "unsure": 1}
 
 
@@ -47,7 +49,7 @@ class Case:
     row: int  # Of the predictions.
     landmark_set: int
     probabilities: Array
-    typicalities: Array  # The share of held-out specimens that lie farther from their own class.
+    typicalities: Array  # For each class.
     views: list[PartView]
 
 
@@ -93,9 +95,8 @@ def casework(
         del rows_by_pattern[number]
 
     @cache
-    def known_distances(number: int) -> Array:
-        record = identifier.refit(patterns[number]).record if ways[number] == "refit" else model.held_out
-        return np.sort(np.log(record.own_distances + TINY))
+    def record_for(number: int) -> HeldOut:
+        return identifier.refit(patterns[number]).record if ways[number] == "refit" else model.held_out
 
     shown, cases = _Shown(model), {}
     for place, (number, rows) in enumerate(rows_by_pattern.items()):
@@ -108,7 +109,7 @@ def casework(
                 for part, reference in references.items()
             ]
             typicalities = [
-                share_beyond(np.log(found.evidence.distances[each] + TINY), known_distances(pattern_of[each]))
+                _class_typicalities(found.evidence.distances[each], record_for(pattern_of[each]))
                 for each in own
             ]
             cases[row] = Case(row, place, probabilities[row], np.median(typicalities, axis=0), views)
@@ -180,6 +181,18 @@ def _view(part: int, reference: PartReference, members: Array, ranked: Array) ->
     likeliest = ranked[np.isin(ranked, reference.codes)][:_CANDIDATES].tolist()
     comparisons = [reference.compared(shape, code) for code in likeliest]
     return PartView(part, comparisons, reference.among_all(shape), reference.among(shape, likeliest))
+
+
+def _class_typicalities(distances: Array, record: HeldOut) -> Array:
+    """For each class, the share of its held-out specimens that lie farther from it. Small ones borrow."""
+    logs, known = np.log(distances + TINY), np.log(record.own_distances + TINY)
+    units = record.rows if record.groups is None else record.groups
+    shares = share_beyond(logs, np.sort(known))
+    for code in np.flatnonzero(np.bincount(record.codes) >= _FEWEST_SPECIMENS):
+        own = record.codes == code
+        if len(np.unique(units[own])) >= _FEWEST_GROUPS:
+            shares[code] = share_beyond(logs[[code]], np.sort(known[own]))[0]
+    return shares
 
 
 def _composition(model: Model) -> pd.DataFrame:

@@ -52,8 +52,8 @@ def _cases(work: Casework) -> Iterator[str]:
     if not work.cases:
         return
     yield (
-        "The typicality for a class is the share of held-out reference specimens with a greater Mahalanobis "
-        "distance (Mahalanobis 1936) to their own class."
+        "The typicality for a class is the share of its held-out specimens with a greater Mahalanobis "
+        "distance (Mahalanobis 1936) to it; for small classes, those of all classes were pooled."
     )
     if measured := [each.accuracy for each in work.landmark_sets if each.accuracy is not None]:
         related = "" if model.reference.groups is None else ", with related specimens held out together"

@@ -24,7 +24,7 @@ _FORMATS = {"probability": ".1%", "typicality": ".3f"} | dict.fromkeys(
 )
 
 
-def prediction_report(work: Casework, specimens: Specimens) -> str:
+def prediction_report(work: Casework, specimens: Specimens, warnings: list[str]) -> str:
     """The page. Of the specimens it takes the source, and what the model does not know of their landmarks."""
     model, predictions = work.model, work.predictions
     classes, easels = model.reference.classes.astype(str), _easels(work, specimens)
@@ -49,7 +49,7 @@ def prediction_report(work: Casework, specimens: Specimens) -> str:
         composition=Table(work.composition, formats=_FORMATS),
         n_reference=len(model.reference.codes),
         standing=accuracy_sentences(model),
-        caveats=caveats(model),
+        caveats=[*warnings, *caveats(model)],
         methods=methods,
         references=cited_in(methods),
     )
@@ -132,4 +132,4 @@ def _confusion(accuracy: SubsetAccuracy, classes: Array) -> Table:
         return Table(pd.DataFrame(pairs))
     table = pd.DataFrame(counts, columns=classes)
     table.insert(0, "class", classes, allow_duplicates=True)
-    return Table(table, classes_across=True)
+    return Table(table[accuracy.counts > 0], classes_across=True)

@@ -15,6 +15,7 @@ _MARGIN = 45
 _MOST_NUMBERED = 20  # Landmarks in an overlay,
 _MOST_NUMBERED_IN_MAP = 100  # and in the larger picture of those used.
 _MANY_LANDMARKS = 100
+_SMALL_FRAGMENT = 0.6  # Of the whole shape's length.
 _PLOT = np.array([400, 280])  # An ordination's axes.
 _VIEWS = {2: [[0, 1]], 3: [[0, 1], [0, 2], [2, 1]]}
 
@@ -58,6 +59,9 @@ class Easel:
     def overlays(self, comparisons: list[Comparison]) -> list[list[Sketch]]:
         """The views of each comparison, all at one scale."""
         shapes = np.concatenate([[each.whole_mean, each.mean, each.specimen] for each in comparisons])
+        lengths = np.nanmax(shapes @ self.axes, axis=1) - np.nanmin(shapes @ self.axes, axis=1)
+        if lengths[1::3].max() < _SMALL_FRAGMENT * lengths[::3].max():
+            shapes[::3] = shapes[1::3]  # The fragment fills the picture.
         views = self._views(shapes)
         return [
             [self._overlay(*points[start : start + 3], box, width) for points, box, width in views]
@@ -141,6 +145,7 @@ def _dots(points: Array) -> str:
 
 
 def _hull(points: Array) -> str:
+    points = points[np.isfinite(points[:, 0])]
     if len(points) < 3:
         return ""
     try:

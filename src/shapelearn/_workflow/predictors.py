@@ -18,6 +18,7 @@ from shapelearn._core import (
     counted,
     has_shape,
     named,
+    noted,
     option,
     text_column,
     warn,
@@ -113,12 +114,15 @@ class Verdicts:
         from shapelearn._analysis import casework
         from shapelearn._report import prediction_report  # Matplotlib is slow to load.
 
-        ((specimens, found),) = judged
-        (table,) = self._tables(judge, [(specimens, found)], request)
+        warnings: list[str] = []
+        with noted(warnings):
+            ((specimens, found),) = judged
+            (table,) = self._tables(judge, [(specimens, found)], request)
         groups = columns.groups_as_spelt(specimens, request.group)
         work = casework(judge.identifier, specimens.coordinates, judge.sizes(specimens), found, table, groups)
+        page = prediction_report(work, specimens, warnings)
         with written_whole(request.report) as scratch:
-            scratch.write_text(prediction_report(work, specimens), encoding="utf-8", errors="replace")
+            scratch.write_text(page, encoding="utf-8", errors="replace")
         yield table
 
     def _tables(
