@@ -37,6 +37,7 @@ nav:
       - how-to/identify.md
       - how-to/ranks.md
       - how-to/publish.md
+      - how-to/case-report.md
       - how-to/damaged.md
       - how-to/mirrored.md
       - how-to/semilandmarks.md
@@ -63,6 +64,7 @@ nav:
       - benchmarks.md
       - benchmarks/verdicts.md
       - benchmarks/reading.md
+      - benchmarks/damage.md
       - benchmarks/limits.md
       - benchmarks/page.md
       - api.md

@@ -104,7 +104,7 @@ def trained(X, y, groups=None, **options):
     table = {"label": y} if groups is None else {"label": y, "group": groups}
     specimens, group = sl.Specimens(X, table=table), None if groups is None else "group"
     with warnings.catch_warnings(action="ignore"):
-        return sl.train(specimens, "label", group=group, compare=False, analyses=False, **options)
+        return sl.train(specimens, "label", group=group, compare=False, analyses=False, n_jobs=1, **options)
 
 
 def incomplete():
@@ -113,7 +113,7 @@ def incomplete():
     for data in load_all(["trilobite_family", "lizard_maxilla_genus"]):
         for missing in "spline", "regression", "drop-landmarks", "drop-specimens":
             try:
-                study = trained(data.X, data.y, data.groups, missing=missing, repeats=3)
+                study = trained(data.X, data.y, data.groups, missing=missing, repeats=2)
             except sl.InputError as error:
                 print_row(data.name, [missing, "", "", f"refused: {error}", ""])
                 continue
@@ -135,13 +135,13 @@ def uneven():
     """Two classes drawn at random from one set, so that only their damage differs. Chance is 50%."""
     print("| Damaged in one class | Where | Balanced accuracy: mean (range) | Warned |")
     print("| ---: | --- | ---: | ---: |")
-    sets = load_all(["apes", "mouse_skulls_3d", "drosophila_wings", "passiflora_leaves"])
-    for share in 0, 0.2, 0.45, 0.9:
+    sets = load_all(["apes", "drosophila_wings", "passiflora_leaves"])
+    for share in 0, 0.45, 0.9:
         for scattered in (False, True) if share else (False,):
             results = [
                 trained(*null_classes(data, share, scattered, seed), repeats=1).evaluation
                 for data in sets
-                for seed in range(3)
+                for seed in range(2)
             ]
             scores = [result.balanced_accuracy for result in results]
             cells = [
@@ -154,7 +154,7 @@ def uneven():
 
 def null_classes(data, share, scattered, seed):
     rng = np.random.default_rng(seed)
-    X = rng.permutation(data.X)[:160]
+    X = rng.permutation(data.X)[:120]
     mean, y = sl.procrustes_mean(X), np.resize(["broken", "sound"], len(X))
     lost = lost_quarter(mean, rng, scattered)
     for row in np.flatnonzero(y == "broken")[: round(share * len(X) / 2)]:

@@ -32,4 +32,5 @@ from .standing import AT_CHANCE as AT_CHANCE
 from .standing import accuracy_sentences as accuracy_sentences
 from .standing import caveats as caveats
 from .standing import preparation_sentences as preparation_sentences
+from .standing import verdict_method as verdict_method
 from .svc import ProcrustesSVC as ProcrustesSVC

@@ -1,7 +1,7 @@
 """What a model rests on and how good it is, in the sentences that go with its identifications."""
 
 from shapelearn._core import counted, listed
-from shapelearn._decisions import shares_in_words
+from shapelearn._decisions import Rule, shares_in_words
 from shapelearn._models.model import Model
 
 AT_CHANCE = "The model is not shown to beat chance, so it identifies nothing: do not rely on its labels."
@@ -39,3 +39,11 @@ def preparation_sentences(model: Model) -> list[str]:
         return sentences
     steps = [type(step).__name__ for step in model.settings.preparation or []]
     return [f"Specimens were prepared by {listed(steps)}."] if steps else []
+
+
+def verdict_method(rule: Rule) -> str:
+    return (
+        f"A specimen was called unknown if its typicality was under {rule.unknown_below:g}, and "
+        f"identified only if that reached {rule.identified_from:.2g} and one class was left in its "
+        f"{rule.coverage:.0%} conformal set, which had a threshold for each class (Vovk 2012)."
+    )

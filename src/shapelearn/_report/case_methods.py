@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from shapelearn._analysis import Casework
 from shapelearn._core import counted
-from shapelearn._models import described, preparation_sentences
+from shapelearn._models import described, preparation_sentences, verdict_method
 from shapelearn._report.methods import software
 
 
@@ -29,6 +29,7 @@ def _model(work: Casework) -> Iterator[str]:
         "(Rohlf and Slice 1990; Dryden and Mardia 1998)."
     )
     yield described(model)
+    yield verdict_method(model.rule)
     if model.redigitised is not None:
         yield (
             "The new specimens were corrected for a shift in digitising, estimated from a bridge sample. "

@@ -9,6 +9,7 @@ import pandas as pd
 from shapelearn._core import Section, counted, option
 from shapelearn._decisions import IDENTIFIED, NO_RANK, VERDICTS, Rule, shares_in_words
 from shapelearn._evaluation import CrossValidation, beats_chance, group_verdicts, with_interval
+from shapelearn._models import verdict_method
 from shapelearn._statistics import Sample
 
 _FEWEST_TO_SINGLE_OUT = 10  # Specimens in a class, below which the worst class is mostly the unluckiest.
@@ -47,11 +48,7 @@ def verdict_rates(table: pd.DataFrame, validated: CrossValidation, rule: Rule) -
         {"Verdicts by class": shown},
         as_json(totals) | {"classes": as_json(by_class)},
         dict.fromkeys(shown.columns[1:], PERCENT),
-        [
-            f"A specimen was called unknown if its typicality was under {rule.unknown_below:g}, and "
-            f"identified only if that reached {rule.identified_from:.2g} and one class was left in its "
-            f"{rule.coverage:.0%} conformal set, which had a threshold for each class (Vovk 2012)."
-        ],
+        [verdict_method(rule)],
     )
 
 
