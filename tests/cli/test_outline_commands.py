@@ -49,6 +49,11 @@ def test_predict_takes_outline_from_the_model(run, folder, tmp_path):
     assert pd.read_csv("new_labels.csv")["label"].tolist() == ["six", "seven"] * 2
 
 
+def test_composition_takes_outline_from_the_model(run, folder):
+    run("composition", folder / "study", folder / "seeds" / "six", "-o", "mix.csv")
+    assert pd.read_csv("mix.csv", index_col="class")["counted"].to_dict() == {"seven": 0, "six": 8}
+
+
 def test_predict_in_python_resamples_what_was_read_as_landmarks(folder):
     X, y = two_kinds(2, 70, 40)
     assert sl.predict(sl.load_model(folder / "study"), sl.Specimens(X))["label"].tolist() == y.tolist()

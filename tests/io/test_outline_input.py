@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from outline_shapes import blobs, silhouette
 from PIL import Image, ImageDraw
-from support import shared
+from support import DATA, shared
 
 import shapelearn as sl
 from shapelearn._geometry import signed_areas
@@ -126,6 +126,13 @@ def test_faulty_chain_codes(text, cause, tmp_path):
     (tmp_path / "a.chc").write_text(text)
     with pytest.raises(sl.InputError, match=f"line 1.*{cause}"):
         sl.read(tmp_path / "a.chc", outline=True)
+
+
+def test_momocs_objects():
+    found = sl.read(DATA / "r" / "ragged.rds", outline=True)
+    assert (found.ids, list(found.table), found.coordinates.shape) == (["a", "b", "c"], ["site"], (3, 128, 2))
+    areas = [abs(signed_areas(curves[0])) for curves in found.curves]
+    np.testing.assert_allclose(signed_areas(found.coordinates), areas, rtol=0.02)
 
 
 def test_real_files():

@@ -37,9 +37,11 @@ def test_random_starts_cost_the_mouse_outlines_little():
     mice, labels = load("mouse_outlines")
     mice = scrambled(mice)
     assert sl.ShapeClassifier(outline=True).fit(mice[::2], labels[::2]).score(mice[1::2], labels[1::2]) > 0.8
+    as_landmarks = sl.ShapeClassifier(method="lda")
     with pytest.warns(sl.DataWarning, match="outline=True"):
-        as_landmarks = sl.ShapeClassifier(method="lda").fit(mice[::2], labels[::2])
-    assert as_landmarks.score(mice[1::2], labels[1::2]) < 0.6
+        as_landmarks.fit(mice, labels)
+    with pytest.warns(sl.DataWarning, match="outline=True"):
+        assert sl.evaluate(as_landmarks, mice, labels, cv=2, repeats=1).balanced_accuracy < 0.6
 
 
 def test_mirror_images_are_told_apart_unless_reflected():
