@@ -53,7 +53,7 @@ def test_the_saved_folder_agrees_with_itself_and_replaces_an_earlier_one(tmp_pat
     assert (table.groupby(["repeat", "group"])["fold"].nunique() == 1).all()
     assert table["known_label"].tolist() == [y[int(name[1:])] for name in table["id"]]
     rivals = [row["name"] for row in summary["comparisons"]]
-    assert rivals == ["the plain Procrustes kernel (Q = I)", "LDA", "shape and size", "size alone"]
+    assert rivals[:4] == ["the plain Procrustes kernel", "LDA", "shape and size", "size alone"]
     assert f"{summary['balanced_accuracy']:.1%}" in (tmp_path / "report.html").read_text()
     np.testing.assert_allclose(sl.load_model(tmp_path).predict_proba(X), study.model.predict_proba(X))
 

@@ -11,13 +11,16 @@ from sklearn.base import ClassifierMixin
 from shapelearn._core import Array, InputError, LandmarkEstimator
 from shapelearn._evaluation.candidates import Candidate, Foreign, Native, candidate_for
 from shapelearn._evaluation.experiment import Experiment
+from shapelearn._evaluation.paper_machine import PaperMachine, is_comparable
 from shapelearn._geometry import mean_shape
 from shapelearn._models import relative_sizes, size_is_constant
 from shapelearn._statistics import Sample
 from shapelearn.preparation._internal import checked_parts, selected_landmarks
 
-_METHODS = {"procrustes": "the plain Procrustes kernel (Q = I)", "lda": "LDA"}
+_METHODS = {"procrustes": "the plain Procrustes kernel", "lda": "LDA"}
 _COLUMNS = ["name", "balanced_accuracy", "difference", "low", "high", "within_noise", "sentence", "key"]
+_COLUMNS += ["metric_helped"]
+_PAPER_PLAIN, _PAPER_LEARNT = "paper, plain distance", "paper, learnt metric"
 
 
 class Rival(NamedTuple):
@@ -41,6 +44,12 @@ def rivals(candidate: Candidate, compare: object, experiment: Experiment) -> lis
     ]
     if settings.use_size or compare == "size" or experiment.sizes is not None:
         others += _size_rivals(candidate, experiment)
+    if is_comparable(settings, experiment.X):
+        plain, learnt = (Foreign(PaperMachine(candidate.steps, learnt)) for learnt in (False, True))
+        others += [
+            Rival(_PAPER_PLAIN, "the paper's classifier under the plain Procrustes distance", plain),
+            Rival(_PAPER_LEARNT, "the paper's classifier under its learnt metric", learnt),
+        ]
     return others
 
 
@@ -98,5 +107,20 @@ def comparison_table(sample: Sample, correct: Array, others: Sequence[tuple[Riva
             f"Against {name}, which scores {score:.1%}, {verdict}: {100 * gain:+.1f} points "
             f"(95% interval {100 * low:+.1f} to {100 * high:+.1f})."
         )
-        rows.append((name, score, gain, low, high, within_noise, sentence, key))
+        helped = ""
+        if key == _PAPER_LEARNT:
+            plain = next(each for rival, each in others if rival.key == _PAPER_PLAIN)
+            helped, effect = _effect_of_the_metric(sample, other, plain)
+            sentence += f" {effect}"
+        rows.append((name, score, gain, low, high, within_noise, sentence, key, helped))
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"within_noise": bool})
+
+
+def _effect_of_the_metric(sample: Sample, learnt: Array, plain: Array) -> tuple[str, str]:
+    """Like with like: the two machines differ in nothing but the metric."""
+    gain, low, high = sample.difference(learnt, plain)
+    helped = "unclear" if low <= 0 <= high else "yes" if gain > 0 else "no"
+    return helped, (
+        f"Learning the metric changes that classifier's score by {100 * gain:+.1f} points "
+        f"(95% interval {100 * low:+.1f} to {100 * high:+.1f})."
+    )

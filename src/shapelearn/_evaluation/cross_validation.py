@@ -68,9 +68,10 @@ def evaluate(
         Of the stratified folds. By default 5 up to 300 specimens, falling to 1 above 2,000, or
         where landmarks or damaged specimens are so many that a repeat is slow.
     compare : bool, "size" or dict
-        Other models to score on the same folds. For a `ShapeClassifier`, True means Q = I and LDA; and also
-        shape alone, size alone and both, if it uses size or `sizes` are given. "size" asks for those in any
-        case, and so vouches for the scale of X. A dict maps names to classifiers of your own.
+        Other models to score on the same folds. For a `ShapeClassifier`, True means the plain Procrustes
+        kernel, LDA and, where that is quick, the paper's classifier with and without its learnt metric; and
+        also shape alone, size alone and both, if it uses size or `sizes` are given. "size" asks for those in
+        any case, and so vouches for the scale of X. A dict maps names to classifiers of your own.
     permutations : int
         How many times to relabel whole groups at random and validate again, for a p-value.
     random_state : int or None

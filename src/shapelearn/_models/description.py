@@ -13,7 +13,8 @@ def described(model: Model) -> str:
     priors = "equal" if np.ptp(model.rule.priors) == 0 else "unequal"
     sentences = [
         f"Specimens were classified by {evidence}, with {priors} priors, by "
-        f"{RECIPES[model.settings.method].description}; probabilities were calibrated on inner folds."
+        f"{RECIPES[model.settings.method].description}; probabilities were calibrated on inner folds "
+        "(Guo et al. 2017)."
     ]
     if model.settings.outline and model.settings.method == "ensemble":
         sentences.append(BENDS_DESCRIPTION)
@@ -37,6 +38,6 @@ def approximation(model: Model) -> list[str]:
     if model.settings.method == "lda" or not model.approximated:
         return []
     return [
-        f"Kernels were approximated by Nyström's method, as ridge classifiers on up to {CENTRES:,} of "
-        f"the {len(model.reference.codes):,} specimens as centres."
+        f"Kernels were approximated by Nyström's method (Williams and Seeger 2001), as ridge classifiers on "
+        f"up to {CENTRES:,} of the {len(model.reference.codes):,} specimens as centres."
     ]

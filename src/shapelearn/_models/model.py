@@ -26,12 +26,22 @@ from shapelearn._models.memory import Workload, within_memory
 from shapelearn._models.reference import ReferenceSet
 from shapelearn._models.settings import Settings
 from shapelearn._models.sizes import refuse_constant_size
-from shapelearn._scoring import EXACT_LIMIT, Design, Scorer, Training, fit_scorer
+from shapelearn._scoring import (
+    EXACT_LIMIT,
+    PROCRUSTES_KERNEL,
+    Design,
+    Scorer,
+    Training,
+    UnderMetric,
+    fit_scorer,
+    in_order,
+)
 from shapelearn._statistics import spread_over_classes
 from shapelearn.preparation._internal import Preparation, checked_parts, fit_preparation, without_broken_parts
 
 _HELD_OUT = 5000  # Specimens that suffice to calibrate,
 _HELD_OUT_IN_REFIT = 600  # and to calibrate again for each pattern of damage.
+_RELIED_ON = 0.1  # Of the weight. A picture of a member with less would not show what the model does.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -74,6 +84,19 @@ class Model:
     def metrics(self) -> list[Array | None]:
         """Each part's learnt Q."""
         return [None if factor is None else metric_matrix(factor) for factor in self.scorer.metrics]
+
+    @property
+    def relied_on_metrics(self) -> list[Array | None]:
+        """The same, but None where the member that uses Q has too little weight to speak for the model."""
+        scorer = self.scorer
+        if len(self.parts) == 1:
+            used = [scorer.shares.get(PROCRUSTES_KERNEL, 0) >= _RELIED_ON]
+        else:  # The parts' own shares are not kept; a member without weight is left out of the graph.
+            used = [
+                any(isinstance(node.operation, UnderMetric) for node in in_order([part]))
+                for part in scorer.part_scores
+            ]
+        return [metric if is_used else None for metric, is_used in zip(self.metrics, used, strict=True)]
 
     @property
     def metric(self) -> Array | None:

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+_METRIC = {
+    "yes": "The paper's learnt metric beat the plain Procrustes distance.",
+    "unclear": "The paper's learnt metric made no clear difference.",
+    "no": "The plain Procrustes distance beat the paper's learnt metric.",
+}
 # For a rival: the verdict if the model beats it, if the difference is within noise, and if the model loses.
-_METRIC = (
-    "Learning which differences count beat the plain Procrustes distance.",
-    "Learning which differences count made no clear difference.",
-    "The plain Procrustes distance did better than learning which differences count.",
-)
 _SIZE = {
     "size alone": ("", "", "Size alone does better than this model."),
     "shape alone": ("Size helped.", "Size made no clear difference.", "Size did harm."),
@@ -23,14 +23,14 @@ def what_helped(comparisons: pd.DataFrame, *, learnt: bool, sized: bool) -> list
     """A short verdict, which may be empty, and the figures behind it."""
     answers = []
     for row in comparisons.to_dict("records"):
-        verdicts = _METRIC if learnt and row["key"] == "procrustes" else _SIZE.get(row["key"], ("",) * 3)
-        answers.append(
-            (verdicts[1 if row["within_noise"] else 0 if row["difference"] > 0 else 2], row["sentence"])
-        )
+        verdict = _SIZE.get(row["key"], ("",) * 3)[
+            1 if row["within_noise"] else 0 if row["difference"] > 0 else 2
+        ]
+        answers.append((_METRIC.get(row["metric_helped"], verdict), row["sentence"]))
+    if not comparisons["metric_helped"].isin(_METRIC).any():
+        answers.append(("The paper's learnt metric was not compared with the plain Procrustes distance.", ""))
     if not learnt:
-        answers.append(("No metric was learnt.", ""))
-    elif not any(verdict in _METRIC for verdict, _ in answers):
-        answers.append(("The learnt metric was not compared with the plain one.", ""))
+        answers.append(("This model relies on no learnt Procrustes metric, so none is drawn.", ""))
     if not comparisons["key"].isin(_SIZE).any():
         answers.append(
             ("Size was used, but not tested." if sized else "Size was neither used nor tested.", "")

@@ -26,6 +26,7 @@ from .operations import Sum as Sum
 from .operations import Tangent as Tangent
 from .operations import UnderMetric as UnderMetric
 from .operations import Whiten as Whiten
+from .recipes import PROCRUSTES_KERNEL as PROCRUSTES_KERNEL
 from .recipes import RECIPES as RECIPES
 from .scorer import COORDINATES as COORDINATES
 from .scorer import SIZES as SIZES
@@ -33,6 +34,7 @@ from .scorer import Evidence as Evidence
 from .scorer import Node as Node
 from .scorer import Scorer as Scorer
 from .scorer import computed as computed
+from .scorer import in_order as in_order
 from .scorer import results as results
 from .svm import SupportVectorMachine as SupportVectorMachine
 from .svm import feature_variance as feature_variance

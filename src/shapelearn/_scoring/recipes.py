@@ -18,6 +18,7 @@ from shapelearn._scoring.operations import Whiten
 from shapelearn._scoring.scorer import Node
 from shapelearn._statistics import Shrunk, spread_over_classes
 
+PROCRUSTES_KERNEL = "Procrustes kernel"  # The one member that uses a recipe's metric.
 _KERNEL_HANDICAP = 10.0  # Held-out log loss to make up, since on few specimens a kernel often wins by luck.
 
 
@@ -74,7 +75,7 @@ def _procrustes_kernels(*grid: tuple[float, float], handicap: float = 0, svm: bo
         settings = [KernelSetting("gaussian", gamma, ridge) for gamma, ridge in grid]
         return kernel_machines(features, procrustes_space(features, metric), settings, support_vectors=svm)
 
-    return Member("Procrustes kernel", fit, (handicap,) * len(grid))
+    return Member(PROCRUSTES_KERNEL, fit, (handicap,) * len(grid))
 
 
 _TAPERED = _discriminant("tapered discriminant", smoothness=0)
@@ -92,27 +93,31 @@ RECIPES = {
             Member("log-distance kernel", _log_distance_kernel, (_KERNEL_HANDICAP,)),
         ],
         [_TAPERED, _PLAIN, _TANGENT_KERNEL],
-        "a weighted average of two linear discriminants, whose covariance was shrunk towards a spatially "
-        "tapered one, and three kernel ridge classifiers: under a learnt Procrustes metric, and under "
-        "Mahalanobis distances between tangent coordinates and between log inter-landmark distances",
+        "a weighted average (Wolpert 1992) of two linear discriminants (Fisher 1936), whose covariance was "
+        "shrunk towards a spatially tapered one (Furrer and Bengtsson 2007), and three kernel ridge "
+        "classifiers (Saunders et al. 1998): on Procrustes distances under a metric that whitens the "
+        "landmarks' within-class scatter, and on Mahalanobis distances between tangent coordinates and "
+        "between log inter-landmark distances (Lele and Richtsmeier 1991)",
     ),
     "paper": Recipe(
         _fisher_metric,
         [_procrustes_kernels((0.25, 2), (0.25, 0.2), (1.5, 2), (1.5, 0.2), svm=True)],
         [],
-        "a weighted average of support vector machines with the Procrustes kernel under the Fisher metric "
-        "of Gill, Ritov and Dror",
+        "a weighted average of support vector machines (Cortes and Vapnik 1995) with the Procrustes kernel "
+        "under the Fisher metric of Gill, Ritov and Dror, learnt with a penalty that their paper lacks",
     ),
     "procrustes": Recipe(
         _no_metric,
         [_procrustes_kernels((0.3, 2), (0.3, 0.1), (2, 0.1))],
         [],
-        "a weighted average of kernel ridge classifiers with the plain Procrustes kernel",
+        "a weighted average of kernel ridge classifiers (Saunders et al. 1998) with the plain Procrustes "
+        "kernel",
     ),
     "lda": Recipe(
         _no_metric,
         [_PLAIN],
         [_PLAIN],
-        "linear discriminant analysis of tangent coordinates, with Ledoit-Wolf shrinkage",
+        "linear discriminant analysis (Fisher 1936) of tangent coordinates, with Ledoit-Wolf shrinkage "
+        "(Ledoit and Wolf 2004)",
     ),
 }

@@ -12,7 +12,6 @@ from shapelearn._analysis import Results, ShapeAnalysis
 from shapelearn._core import Content, InputError, PathLike, Section, Specimens, listed, notebook_html
 from shapelearn._evaluation import Evaluation, LandmarkSelection, notebook_blocks
 from shapelearn._io import table_to_csv
-from shapelearn._metrics import metric_matrix
 from shapelearn._models import ShapeClassifier, model_of
 from shapelearn._storage import MODEL_NAME, write_model
 from shapelearn._version import __version__
@@ -98,11 +97,11 @@ class Study:
                 None if self._groups is None else self._groups[part.rows],
                 (part.kept + 1).tolist(),
                 part.name,
-                None if factor is None else metric_matrix(factor),
+                metric,
                 part.sizes,
                 model.seed,
             )
-            for part, factor in zip(self._sources.parts, model.scorer.metrics, strict=True)
+            for part, metric in zip(self._sources.parts, model.relied_on_metrics, strict=True)
         ]
 
     @property

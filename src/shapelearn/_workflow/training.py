@@ -101,7 +101,7 @@ def train(
     cv, repeats, permutations, random_state, n_jobs, scheduler
         As in `evaluate`.
     compare : bool
-        Whether to score Q = I, LDA and, where it is valid, size on the same folds.
+        Whether to score the rivals of `evaluate` and, where it is valid, size on the same folds.
     select_landmarks : bool
         Whether to measure accuracy as landmarks are dropped.
     analyses : bool

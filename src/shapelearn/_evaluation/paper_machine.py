@@ -1,0 +1,60 @@
+"""The paper's classifier as a rival: one machine, under the learnt metric and under the plain distance."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin, clone
+from sklearn.exceptions import ConvergenceWarning
+
+from shapelearn._core import Array, DataWarning, InputError, LandmarkEstimator
+from shapelearn._metrics import FisherMetric
+from shapelearn._models import ProcrustesSVC, Settings
+
+# Within these limits the two machines cost a small share of the default model's own fit.
+_MOST_SPECIMENS, _MOST_LANDMARKS = 1500, 100
+
+
+def is_comparable(settings: Settings, X: Array) -> bool:
+    """Whether the paper's classifier is cheap here, and can see the specimens as the model does."""
+    return (
+        settings.method in ("ensemble", "paper")
+        and len(X) <= _MOST_SPECIMENS
+        and X.shape[1] <= _MOST_LANDMARKS
+        and settings.parts is None
+        and not settings.outline
+        and not any(getattr(step, "_uses_labels", True) for step in settings.preparation or [])
+        and bool(np.isfinite(X).all())
+    )
+
+
+class PaperMachine(ClassifierMixin, LandmarkEstimator):
+    """`ProcrustesSVC` with its defaults, after the model's own preparation."""
+
+    def __init__(self, steps: list[Any], learnt: bool) -> None:
+        self.steps = steps
+        self.learnt = learnt
+
+    def fit(self, X: Array, y: Array) -> Self:
+        self.steps_ = [clone(step) for step in self.steps]
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # The model itself gives them.
+            for step in self.steps_:
+                X = step.fit_transform(X)
+        self.machine_ = ProcrustesSVC(_fisher_metric(X, y) if self.learnt else None).fit(X, y)
+        self.classes_ = self.machine_.classes_
+        return self
+
+    def predict(self, X: Array) -> Array:
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            for step in self.steps_:
+                X = step.transform(X)
+        return self.machine_.predict(X)
+
+
+def _fisher_metric(X: Array, y: Array) -> Array | None:
+    try:
+        # An unsettled metric is still valid, and is scored as it is. Its α is not the user's to raise.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return FisherMetric().fit(X, y).metric_
+    except InputError:  # The fold has no scatter to learn from.
+        return None
