@@ -17,6 +17,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _OWN_CGROUPS = Path("/proc/self/cgroup")
+_NOT_WORTH_ASKING = 1e7  # Bytes. Asking the system takes longer than work on so few.
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
 _THREAD_VARIABLES = ("VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS")
 _reserved = ContextVar("threads", default=0)
@@ -107,7 +108,7 @@ def _cgroup_limits() -> list[int]:
 
 def require_memory(size: float, purpose: str, remedy: str) -> None:
     """Refuse, before allocating, what cannot fit."""
-    if size > (total := total_memory()):
+    if size > _NOT_WORTH_ASKING and size > (total := total_memory()):
         raise InputError(
             f"{purpose} needs {size / 1e9:,.1f} GB of memory, and this machine has "
             f"{total / 1e9:,.1f} GB. {remedy}"

@@ -24,7 +24,7 @@ def part_contributions(validated: CrossValidation, names: list[str]) -> pd.DataF
             rows.append(outcome.rows)
             scores.append(own)
     tested, each = np.concatenate(rows), np.concatenate(scores, axis=1)
-    has = np.where(np.isfinite(each), each, 0).any(axis=2)
+    has = np.asarray(np.where(np.isfinite(each), each, 0).any(axis=2))
 
     def correct(parts: Array) -> Array:
         return np.asarray(

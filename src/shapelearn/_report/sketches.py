@@ -64,11 +64,12 @@ class Easel:
             shapes[::3] = shapes[1::3]  # The fragment fills the picture.
         views = self._views(shapes)
         return [
-            [self._overlay(*points[start : start + 3], box, width) for points, box, width in views]
+            [self._overlay(points[start : start + 3], box, width) for points, box, width in views]
             for start in range(0, len(shapes), 3)
         ]
 
-    def _overlay(self, whole: Array, mean: Array, specimen: Array, box: str, width: int) -> Sketch:
+    def _overlay(self, shapes: Array, box: str, width: int) -> Sketch:
+        whole, mean, specimen = shapes
         present = np.isfinite(specimen[:, 0])
         paths = self._context(whole, present)
         paths["mean links"] = _lines(np.where(present[:, None], mean, whole)[self.links])

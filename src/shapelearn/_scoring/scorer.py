@@ -86,7 +86,7 @@ def results(outputs: list[Node], X: Array, sizes: Array | None) -> list[Array]:
 
 def computed(nodes: list[Node], X: Array, sizes: Array | None) -> Iterator[tuple[Node, Array]]:
     """Each node with its value. A value is dropped once no later node needs it."""
-    values = {COORDINATES: X} if sizes is None else {COORDINATES: X, SIZES: sizes}
+    values: dict[Node, Array] = {COORDINATES: X} if sizes is None else {COORDINATES: X, SIZES: sizes}
     last_use = {each: node for node in nodes for each in node.inputs}
     complete = not np.isnan(X[:, :, 0]).any()
     for node in nodes:

@@ -91,7 +91,7 @@ def _check_rule(rule: Rule, reference: ReferenceSet) -> None:
         and (not len(rule.taxa) if names is None else np.array_equal(taxon_codes(names), rule.taxa)),
         "the rule is for other ranks",
     )
-    strangers = reference.validation and reference.validation.strangers
+    strangers = None if reference.validation is None else reference.validation.strangers
     require(strangers is None or len(strangers) == len(VERDICTS), "the validation has other verdicts")
 
 

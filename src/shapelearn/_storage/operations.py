@@ -48,7 +48,7 @@ from shapelearn._storage.codecs import (
 )
 from shapelearn.kernels._internal import RadialKind
 
-_INPUTS = {"coordinates": COORDINATES, "sizes": SIZES}
+_INPUTS: dict[str, Node] = {"coordinates": COORDINATES, "sizes": SIZES}
 _MOST_OPERATIONS = 5000
 _DEEPEST = 50
 

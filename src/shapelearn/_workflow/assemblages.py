@@ -127,7 +127,8 @@ def assemblage(
     warnings: list[str] = []
     with noted(warnings):
         predictor = predictor.bridged(request)
-        judge, group, pieces = Judge(predictor.model, request.size_column), request.group, []
+        judge, group = Judge(predictor.model, request.size_column), request.group
+        pieces: list[tuple[Array, ...]] = []
         for batch in batches:
             if not pieces:
                 group = group or _training_group(judge.model, batch)
@@ -194,9 +195,9 @@ def _estimated(
     found = pd.DataFrame(summary, columns=["sample", "specimens", "unknown", "not_classified"])
     odd = found[binom.sf(found["unknown"] - 1, found["specimens"], _MANY_STRANGERS) < 0.01 / len(found)]
     if len(odd):
-        counts = listed(f"{row.unknown:,} of {row.specimens:,} in {row.sample}" for row in odd.itertuples())
+        where = listed(f"{row.unknown:,} of {row.specimens:,} in {row.sample}" for row in odd.itertuples())
         warn(
-            f"{source}: many specimens look like strangers: {counts}. They are shared out among the "
+            f"{source}: many specimens look like strangers: {where}. They are shared out among the "
             "model's classes, so the shares there may be far off."
         )
     return pd.concat(tables, ignore_index=True), found

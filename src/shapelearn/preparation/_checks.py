@@ -197,7 +197,7 @@ def _too_large(X: Array, ids: Array) -> Iterator[Finding]:
         and np.fmin.reduce(X, axis=None) > -LARGEST_COORDINATE
     ):
         return
-    huge = ((np.abs(X) >= LARGEST_COORDINATE) & np.isfinite(X)).any(axis=2)
+    huge = np.asarray(((np.abs(X) >= LARGEST_COORDINATE) & np.isfinite(X)).any(axis=2))
     for row in np.flatnonzero(huge.any(axis=1)):
         lost = np.flatnonzero(huge[row])
         yield _about("degenerate", ids, [row], f"{_numbered(lost)} too far out to compute with", lost)

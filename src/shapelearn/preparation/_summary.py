@@ -38,12 +38,10 @@ def summarize(specimens: Specimens, *, label: str | None = None) -> list[str]:
     lines = [f"{specimens.source}: {contents}.", *_names(specimens)]
     if not specimens.outline and (damaged := int((~complete).sum())):
         lines.append(f"Missing: {counted(int((~has).sum()), 'landmark')} in {counted(damaged, 'specimen')}.")
-    for part, name in zip(
-        specimens.parts or [range(landmarks)], part_names(specimens) or [None], strict=True
-    ):
+    for part, name in zip(specimens.parts or [range(landmarks)], part_names(specimens) or [""], strict=True):
         if len(part) and (whole := has[:, part].all(axis=1)).any():
             low, middle, high = np.quantile(norms(centred(X[np.ix_(whole, part)])), [0, 0.5, 1])
-            subject = "Centroid size" if name is None else f"Centroid size of {name}"
+            subject = f"Centroid size of {name}" if name else "Centroid size"
             lines.append(
                 f"{subject}: {low:.4g} to {high:.4g}, median {middle:.4g}. {_SCALES[scale_status(specimens)]}"
             )
