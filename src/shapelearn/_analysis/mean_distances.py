@@ -57,6 +57,17 @@ def class_distances(
     pandas.DataFrame
         Columns first, second, procrustes, procrustes_p, mahalanobis, mahalanobis_p. The last two are NaN if
         nothing varies within classes. `attrs["method"]` describes the covariance and the tests.
+
+    References
+    ----------
+    Mahalanobis, P. C. (1936). On the generalised distance in statistics. Proceedings of the National
+    Institute of Sciences of India 2, 49–55.
+
+    Chen, Y., Wiesel, A., Eldar, Y. C. and Hero, A. O. (2010). Shrinkage algorithms for MMSE covariance
+    estimation. IEEE Transactions on Signal Processing 58, 5016–5029.
+
+    Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a practical and powerful
+    approach to multiple testing. Journal of the Royal Statistical Society B 57, 289–300.
     """
     landmarks = check_landmarks(X)
     design = make_design(len(landmarks), y, groups, None)

@@ -133,6 +133,8 @@ class Specimens:
     def to_frame(self) -> pd.DataFrame:
         """A row per specimen: `id`, the table's columns, then the coordinates. `read` takes it back.
 
+        .. versionadded:: 1.1
+
         Examples
         --------
         >>> Specimens([[[0, 0], [4, 0], [0, 3]]], ["a"], {"sex": ["f"]}).to_frame()
@@ -153,6 +155,8 @@ class Specimens:
 
         Landmarks are matched by name where both sets have names, and otherwise by position. The table has
         the columns of all, empty where a set lacks one.
+
+        .. versionadded:: 1.1
 
         Raises
         ------

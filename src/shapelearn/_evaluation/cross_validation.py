@@ -86,6 +86,24 @@ def evaluate(
     Evaluation
         With `balanced_accuracy`, `interval`, `confusion`, `predictions` and more. Print it for a summary.
 
+    See Also
+    --------
+    train : Also checks the specimens, and fits the final model.
+
+    References
+    ----------
+    Stone, M. (1974). Cross-validatory choice and assessment of statistical predictions. Journal of the Royal
+    Statistical Society B 36, 111–147.
+
+    Brodersen, K. H., Ong, C. S., Stephan, K. E. and Buhmann, J. M. (2010). The balanced accuracy and its
+    posterior distribution. 20th International Conference on Pattern Recognition, 3121–3124.
+
+    Clopper, C. J. and Pearson, E. S. (1934). The use of confidence or fiducial limits illustrated in the case
+    of the binomial. Biometrika 26, 404–413.
+
+    Ojala, M. and Garriga, G. C. (2010). Permutation tests for studying classifier performance. Journal of
+    Machine Learning Research 11, 1833–1863.
+
     Examples
     --------
     >>> from shapelearn import ProcrustesSVC

@@ -49,6 +49,15 @@ def select_landmarks(
     specimens; the curve estimates how well a choice made in that way will do. The parameters are those of
     `evaluate`. Landmarks keep their numbers in X, whatever the model's preparation leaves out.
 
+    See Also
+    --------
+    preparation.SelectLandmarks : Keeps the landmarks that you choose.
+
+    References
+    ----------
+    Guyon, I., Weston, J., Barnhill, S. and Vapnik, V. (2002). Gene selection for cancer classification using
+    support vector machines. Machine Learning 46, 389–422.
+
     Examples
     --------
     >>> from shapelearn import ProcrustesSVC

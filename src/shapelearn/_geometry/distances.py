@@ -44,9 +44,22 @@ def procrustes_distances(
         not matter. Outlines of unequal lengths are resampled. A metric is then a weight for each harmonic,
         in the order of `numpy.fft`, or their circulant matrix.
 
+        .. versionadded:: 1.1
+
     Returns
     -------
     ndarray of shape (n, m)
+
+    See Also
+    --------
+    kernels.diagnose_distances : Whether the distances are Euclidean.
+
+    References
+    ----------
+    Dryden, I. L. and Mardia, K. V. (1998). Statistical Shape Analysis. Wiley, Chichester.
+
+    Gill, D., Ritov, Y. and Dror, G. Is Pinocchio's nose long or his head small? Learning shape distances for
+    classification.
 
     Examples
     --------

@@ -36,9 +36,22 @@ def procrustes_fit(
         As in `procrustes_distances`. The fitted source has the target's number of points, starting point and
         direction, so that their points correspond.
 
+        .. versionadded:: 1.1
+
     Returns
     -------
     ndarray of the source's shape
+
+    See Also
+    --------
+    resistant_fit : A fit that leaves a local difference where it is.
+
+    References
+    ----------
+    Dryden, I. L. and Mardia, K. V. (1998). Statistical Shape Analysis. Wiley, Chichester.
+
+    Gill, D., Ritov, Y. and Dror, G. Is Pinocchio's nose long or his head small? Learning shape distances for
+    classification.
 
     Examples
     --------

@@ -34,6 +34,17 @@ class GeneralizedProcrustes(LandmarkTransformer):
     ----------
     mean_ : ndarray of shape (k, d)
 
+    See Also
+    --------
+    procrustes_mean : The mean alone, under any metric.
+
+    References
+    ----------
+    Rohlf, F. J. and Slice, D. (1990). Extensions of the Procrustes method for the optimal superimposition of
+    landmarks. Systematic Zoology 39, 40–59.
+
+    Dryden, I. L. and Mardia, K. V. (1998). Statistical Shape Analysis. Wiley, Chichester.
+
     Examples
     --------
     >>> triangles = [[[0, 0], [1, 0], [0, 1]], [[5, 5], [5, 8], [3, 5]]]

@@ -31,10 +31,23 @@ def procrustes_mean(
     outline : bool
         As in `procrustes_distances`. The mean runs anticlockwise, and starts where the first specimen does.
 
+        .. versionadded:: 1.1
+
     Returns
     -------
     ndarray of shape (k, d)
         Centred, at unit centroid size, and turned like the first specimen.
+
+    See Also
+    --------
+    GeneralizedProcrustes : Also superimposes the specimens on it.
+
+    References
+    ----------
+    Dryden, I. L. and Mardia, K. V. (1998). Statistical Shape Analysis. Wiley, Chichester.
+
+    Gill, D., Ritov, Y. and Dror, G. Is Pinocchio's nose long or his head small? Learning shape distances for
+    classification.
 
     Examples
     --------

@@ -96,6 +96,10 @@ def centroid_sizes(X: ArrayLike) -> Array:
     -------
     ndarray of shape (n,)
 
+    References
+    ----------
+    Dryden, I. L. and Mardia, K. V. (1998). Statistical Shape Analysis. Wiley, Chichester.
+
     Examples
     --------
     >>> centroid_sizes([[[1, 0], [0, 1], [-1, 0], [0, -1]]])

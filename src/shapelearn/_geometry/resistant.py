@@ -28,12 +28,23 @@ def resistant_fit(source: ArrayLike, target: ArrayLike) -> Array:
     -------
     ndarray of the source's shape
 
+    See Also
+    --------
+    procrustes_fit : The least-squares fit.
+
     Notes
     -----
     The scale is the repeated median over segments. The rotation is the repeated median over segments in 2D
     and over triangles in 3D; it never reflects. Medians of coordinates are taken along axes that the target's
     landmarks fix, so the pose of neither configuration matters. Beyond 300 landmarks in 2D and 45 in 3D, that
     many, spread evenly through the list, decide scale and rotation.
+
+    References
+    ----------
+    Siegel, A. and Benson, R. (1982). A robust comparison of biological shapes. Biometrics 38, 341–350.
+
+    Rohlf, F. J. and Slice, D. (1990). Extensions of the Procrustes method for the optimal superimposition of
+    landmarks. Systematic Zoology 39, 40–59.
 
     Examples
     --------

@@ -26,7 +26,8 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
     """Identify specimens by shape, with calibrated probabilities and nothing to tune.
 
     Averages shrinkage discriminants and kernels under learnt metrics, calibrated and weighted on inner
-    folds. A new specimen with missing (NaN) landmarks is judged by a refit on the landmarks that it has.
+    folds. A new specimen with missing (NaN) landmarks is judged by the landmarks that it has: by plausible
+    draws for a few gaps, and by a refit for many.
 
     Parameters
     ----------
@@ -46,9 +47,13 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
     parts : list of sequences of int, optional
         The landmarks, from 0, of views or loose pieces that are each aligned on their own. A specimen that
         lacks a part is judged from the rest. Landmarks in no part are not used.
+
+        .. versionadded:: 1.1
     outline : bool
         Whether the specimens are closed outlines in 2D, which may start anywhere, run either way and have any
         number of points. They are registered by `preparation.RegisterOutlines`, and must have no gaps.
+
+        .. versionadded:: 1.1
 
     Attributes
     ----------
@@ -58,6 +63,23 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
     reference_ : ndarray of shape (n, k, d)
     reference_labels_ : ndarray of shape (n,)
         The training data, as given, less any specimens without a label.
+
+    See Also
+    --------
+    train : Checks the specimens, validates this classifier and reports on it.
+
+    References
+    ----------
+    Ledoit, O. and Wolf, M. (2004). A well-conditioned estimator for large-dimensional covariance matrices.
+    Journal of Multivariate Analysis 88, 365–411.
+
+    Saunders, C., Gammerman, A. and Vovk, V. (1998). Ridge regression learning algorithm in dual variables.
+    Proceedings of the 15th International Conference on Machine Learning, 515–521.
+
+    Guo, C., Pleiss, G., Sun, Y. and Weinberger, K. Q. (2017). On calibration of modern neural networks.
+    Proceedings of the 34th International Conference on Machine Learning, 1321–1330.
+
+    Vovk, V. (2012). Conditional validity of inductive conformal predictors. arXiv:1209.2673.
 
     Examples
     --------

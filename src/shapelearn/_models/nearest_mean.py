@@ -28,6 +28,10 @@ class ProcrustesNearestMean(KernelClassifier):
     metric_ : ndarray of shape (k, k), or None
         The given or learnt Q.
 
+    References
+    ----------
+    Schölkopf, B. The kernel trick for distances.
+
     Examples
     --------
     >>> X = [[[0, 0], [1, 0], [0.5, height]] for height in (0.3, 0.4, 1.5, 1.7)]

@@ -40,6 +40,17 @@ class ProcrustesSVC(KernelClassifier):
     specimens_ : ndarray of shape (s, k, d)
         The support specimens.
 
+    See Also
+    --------
+    ShapeClassifier : The default classifier, which also gives probabilities and verdicts.
+
+    References
+    ----------
+    Gill, D., Ritov, Y. and Dror, G. Is Pinocchio's nose long or his head small? Learning shape distances for
+    classification.
+
+    Cortes, C. and Vapnik, V. (1995). Support-vector networks. Machine Learning 20, 273–297.
+
     Examples
     --------
     >>> X = [[[0, 0], [1, 0], [0.5, height]] for height in (0.3, 0.4, 1.5, 1.7)]

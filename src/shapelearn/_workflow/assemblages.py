@@ -50,6 +50,8 @@ def composition(
     A classifier's errors pull counts towards even shares. The estimate is the mixture of classes under which
     the specimens are likeliest. It takes every specimen to be of one of the model's classes.
 
+    .. versionadded:: 1.1
+
     Parameters
     ----------
     model : ShapeClassifier

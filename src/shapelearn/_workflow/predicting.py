@@ -44,9 +44,13 @@ def predict(
         Where to write a page that shows each specimen against its likeliest classes.
     priors : "equal", "proportional" or dict, optional
         How common each class is among these specimens, in place of the model's own priors.
+
+        .. versionadded:: 1.1
     bridge : Specimens, optional
         A few specimens digitised as the new ones were, by which to correct for another observer or device:
         reference specimens, known by their ids, or others with the model's label column.
+
+        .. versionadded:: 1.1
 
     Returns
     -------
@@ -55,6 +59,14 @@ def predict(
         typicality, verdict, plausible, nearest and landmarks_used (for groups: specimens), note, with
         `label` also known_label and correct, and "p(CLASS)" for each class. A model with ranks adds
         identified_as, the finest name that can be trusted, and its rank; both are "" if there is none.
+
+    See Also
+    --------
+    composition : The classes' shares in an assemblage.
+
+    References
+    ----------
+    Vovk, V. (2012). Conditional validity of inductive conformal predictors. arXiv:1209.2673.
 
     Examples
     --------

@@ -26,6 +26,8 @@ def publish(
     The visitor places the landmarks on a photograph, or opens a landmark file, and gets the numbers that
     `predict` would give. Models with semilandmarks that slide, with parts, or of outlines are refused.
 
+    .. versionadded:: 1.1
+
     Parameters
     ----------
     model : ShapeClassifier

@@ -70,12 +70,18 @@ def read(
         Whether each specimen is a closed outline: any number of points, a chain code, or an image of one
         silhouette. Each is resampled to 128 points at equal steps, anticlockwise. One that gives no outline
         is named in a warning, and is all NaN.
+
+        .. versionadded:: 1.1
     views : list of sources, optional
         Further views of the same specimens, joined by id. Their landmarks follow those of `source`, and
         ``parts`` says which are whose. A view that a specimen lacks is missing landmarks.
+
+        .. versionadded:: 1.1
     min_confidence : float, optional
         Where a file gives each point's likelihood, confidence or visibility: points below this are missing.
         By default only those at 0 are, and a warning counts those under 0.6.
+
+        .. versionadded:: 1.1
 
     Returns
     -------

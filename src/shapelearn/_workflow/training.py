@@ -71,8 +71,12 @@ def train(
         A column shared by repeated digitisations. They stay in one fold, and show the metric what is noise.
     ranks : sequence of str, optional
         Columns of higher ranks, such as genus and family, for names where the class cannot be told.
+
+        .. versionadded:: 1.1
     batch : str, optional
         A column such as the observer or the microscope. Accuracy is also measured with each left out.
+
+        .. versionadded:: 1.1
     size : bool
         Whether to use centroid size as well as shape.
     size_column : str, optional
@@ -96,6 +100,8 @@ def train(
     remove_allometry : bool
     parts : list of sequences of int, optional
         Pieces that move apart, such as a cranium and its jaw. Each is aligned on its own, as views are.
+
+        .. versionadded:: 1.1
     wireframe : array of shape (links, 2), optional
         Lines for the figures, in place of the file's own.
     cv, repeats, permutations, random_state, n_jobs, scheduler
@@ -108,9 +114,15 @@ def train(
         False saves time: `Study.save` then leaves out size, allometry, the phenogram, the matrices of
         distances, and the ordinations' ellipses and later axes.
 
+        .. versionadded:: 1.1
+
     Returns
     -------
     Study
+
+    See Also
+    --------
+    evaluate : The validation alone, for any classifier.
 
     Examples
     --------

@@ -48,6 +48,10 @@ def distances_from_kernel(
     -------
     ndarray of shape (n, n), or (m, n) with `rows`
 
+    References
+    ----------
+    Schölkopf, B. The kernel trick for distances.
+
     Examples
     --------
     >>> distances_from_kernel([[9, 0], [0, 16]])
@@ -102,6 +106,10 @@ def kernel_from_distances(
     -------
     ndarray of shape (n, n), or (m, n) with `rows`
 
+    References
+    ----------
+    Schölkopf, B. The kernel trick for distances.
+
     Examples
     --------
     >>> kernel_from_distances([[0, 3, 4], [3, 0, 5], [4, 5, 0]], origin=0)[1:, 1:]
@@ -137,6 +145,10 @@ def kernel_from_conditional(
     -------
     ndarray of shape (n, n), or (m, n) with `rows`
 
+    References
+    ----------
+    Schölkopf, B. The kernel trick for distances.
+
     Examples
     --------
     >>> kernel_from_conditional([[0, -4], [-4, 0]])
@@ -160,6 +172,10 @@ def power_kernel(D: ArrayLike, beta: float = 1.0) -> Array:
     Returns
     -------
     ndarray of shape (m, n)
+
+    References
+    ----------
+    Schölkopf, B. The kernel trick for distances.
 
     Examples
     --------

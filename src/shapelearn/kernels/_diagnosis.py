@@ -83,6 +83,10 @@ def is_conditionally_positive_definite(K: ArrayLike, *, tolerance: float = ROUND
     tolerance : float
         As in `diagnose_kernel`.
 
+    References
+    ----------
+    Schölkopf, B. The kernel trick for distances.
+
     Examples
     --------
     >>> is_conditionally_positive_definite([[0, -1], [-1, 0]])
@@ -121,6 +125,10 @@ def diagnose_distances(D: ArrayLike, *, tolerance: float = ROUNDING) -> Diagnosi
         Distances, not squared.
     tolerance : float
         As in `diagnose_kernel`.
+
+    References
+    ----------
+    Schölkopf, B. The kernel trick for distances.
 
     Examples
     --------

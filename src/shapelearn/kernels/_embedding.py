@@ -50,6 +50,10 @@ class KernelEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     shift_ : float
         What "shift" added to the diagonal; otherwise 0.
 
+    References
+    ----------
+    Schölkopf, B. The kernel trick for distances.
+
     Examples
     --------
     >>> points = np.array([[0.0], [1.0], [5.0]])

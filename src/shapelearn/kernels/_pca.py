@@ -35,6 +35,14 @@ class ProcrustesKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Lan
     embedder_ : KernelEmbedding
         Holds `eigenvalues_`, `signs_` and `explained_variance_ratio_`.
 
+    See Also
+    --------
+    plots.principal_components : Ordinary principal components of the tangent coordinates.
+
+    References
+    ----------
+    Schölkopf, B. The kernel trick for distances.
+
     Examples
     --------
     >>> X = [[[0, 0], [1, 0], [0.5, height]] for height in (0.3, 0.4, 1.5, 1.7)]

@@ -58,9 +58,18 @@ def procrustes_kernel(
         As in `procrustes_distances`. "rbf" or "polynomial" is then averaged over all starting points, which
         keeps it positive definite, and scaled to a unit diagonal. The default γ is from up to 300 outlines.
 
+        .. versionadded:: 1.1
+
     Returns
     -------
     ndarray of shape (n, m)
+
+    References
+    ----------
+    Gill, D., Ritov, Y. and Dror, G. Is Pinocchio's nose long or his head small? Learning shape distances for
+    classification. Eq. 17 and 18.
+
+    Schölkopf, B. The kernel trick for distances.
 
     Examples
     --------

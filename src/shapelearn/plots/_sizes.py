@@ -14,6 +14,8 @@ def size_by_class(comparison: SizeComparison, *, ax: Axes | None = None) -> Axes
 
     Of more than 60 classes, the 60 largest are shown.
 
+    .. versionadded:: 1.1
+
     Parameters
     ----------
     comparison : SizeComparison
@@ -45,6 +47,8 @@ def size_by_class(comparison: SizeComparison, *, ax: Axes | None = None) -> Axes
 
 def allometry(regression: SizeRegression, *, ax: Axes | None = None) -> Axes:
     """Each specimen's regression score, its shape projected on the slope, against its log size.
+
+    .. versionadded:: 1.1
 
     Parameters
     ----------

@@ -186,6 +186,11 @@ def deformation_grid(
     wireframe : array of shape (links, 2), optional
     ax : matplotlib.axes.Axes, optional
 
+    References
+    ----------
+    Bookstein, F. L. (1989). Principal warps: thin-plate splines and the decomposition of deformations. IEEE
+    Transactions on Pattern Analysis and Machine Intelligence 11, 567–585.
+
     Examples
     --------
     >>> from matplotlib.figure import Figure

@@ -13,11 +13,21 @@ LEAST_SUPPORT = 0.5
 def phenogram(tree: Phenogram, *, ax: Axes | None = None) -> Axes:
     """The class means, clustered by similarity. A cluster's bootstrap support is shown from 50% up.
 
+    .. versionadded:: 1.1
+
     Parameters
     ----------
     tree : Phenogram
         A study's `analysis.phenogram`.
     ax : matplotlib.axes.Axes, optional
+
+    References
+    ----------
+    Sokal, R. R. and Michener, C. D. (1958). A statistical method for evaluating systematic relationships.
+    University of Kansas Science Bulletin 38, 1409–1438.
+
+    Felsenstein, J. (1985). Confidence limits on phylogenies: an approach using the bootstrap. Evolution 39,
+    783–791.
 
     Examples
     --------

@@ -62,6 +62,11 @@ def allometry(X: ArrayLike, y: ArrayLike | None = None, *, sizes: ArrayLike | No
     sizes : array of shape (n,), optional
         Defaults to the centroid sizes.
 
+    References
+    ----------
+    Monteiro, L. R. (1999). Multivariate regression models and geometric morphometrics: the search for causal
+    factors in the analysis of shape. Systematic Biology 48, 192–199.
+
     Examples
     --------
     >>> triangles = [[[0, 0], [size, 0], [0, size**1.1]] for size in (1, 2, 3, 4, 5)]
@@ -93,6 +98,15 @@ class RemoveAllometry(Step):
         The change of the mean shape per unit of log size.
     log_size_ : float
         The mean log size of the training specimens.
+
+    See Also
+    --------
+    allometry : How much of the variation size explains.
+
+    References
+    ----------
+    Monteiro, L. R. (1999). Multivariate regression models and geometric morphometrics: the search for causal
+    factors in the analysis of shape. Systematic Biology 48, 192–199.
 
     Examples
     --------

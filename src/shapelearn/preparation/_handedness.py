@@ -18,6 +18,10 @@ class MatchHandedness(Step):
     ----------
     mean_ : ndarray of shape (k, d)
 
+    See Also
+    --------
+    Symmetrize : For one structure with two sides.
+
     Examples
     --------
     >>> left, right = [[0, 0], [3, 0], [1, 1]], [[0, 0], [-3, 0], [-1, 1]]

@@ -43,6 +43,14 @@ class EstimateMissing(Step):
     ----------
     mean_ : ndarray of shape (k, d)
 
+    References
+    ----------
+    Gunz, P., Mitteroecker, P., Neubauer, S., Weber, G. W. and Bookstein, F. L. (2009). Principles for the
+    virtual reconstruction of hominin crania. Journal of Human Evolution 57, 48–62.
+
+    Bookstein, F. L. (1989). Principal warps: thin-plate splines and the decomposition of deformations. IEEE
+    Transactions on Pattern Analysis and Machine Intelligence 11, 567–585.
+
     Examples
     --------
     >>> squares = [[[0, 0], [1, 0], [1, 1], [0, 1]], [[0, 0], [2, 0], [np.nan, np.nan], [0, 2]]]

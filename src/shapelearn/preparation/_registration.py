@@ -36,6 +36,8 @@ class RegisterOutlines(Step):
     mean. In that fit harmonic h has the weight |h|, so that corners and notches count. The number of points
     stays that of the training outlines. `ShapeClassifier(outline=True)` takes this step by itself.
 
+    .. versionadded:: 1.1
+
     Parameters
     ----------
     reflect : bool

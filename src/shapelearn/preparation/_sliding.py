@@ -52,6 +52,15 @@ class SlideSemilandmarks(Step):
     mean_ : ndarray of shape (k, d)
     sliders_ : ndarray of shape (semilandmarks, 3)
 
+    See Also
+    --------
+    resample_curves : Places semilandmarks on traced curves.
+
+    References
+    ----------
+    Bookstein, F. L. (1997). Landmark methods for forms without landmarks: morphometrics of group differences
+    in outline shape. Medical Image Analysis 1, 225–243.
+
     Examples
     --------
     >>> even, uneven = ([[0, 0], [x, 0], [4, 0], [2, 3]] for x in (2, 1))

@@ -33,6 +33,15 @@ class Symmetrize(Step):
     partners_ : ndarray of shape (k,)
         Each landmark's partner; on the midline, itself.
 
+    See Also
+    --------
+    MatchHandedness : For left and right copies of one structure.
+
+    References
+    ----------
+    Klingenberg, C. P., Barluenga, M. and Meyer, A. (2002). Shape analysis of symmetric structures:
+    quantifying variation among individuals and asymmetry. Evolution 56, 1909–1920.
+
     Examples
     --------
     >>> kite = [[[0, 2], [-1, 0.1], [1, -0.1], [0, -1]]]
