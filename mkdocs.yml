@@ -30,42 +30,55 @@ plugins:
             show_source: false
 nav:
   - Tutorial: index.md
-  - From geomorph, Morpho or MorphoJ: other-tools.md
-  - How to:
+  - From other tools: other-tools.md
+  - gallery.md
+  - glossary.md
+  - Preparing data:
       - how-to/labels.md
       - how-to/check.md
-      - how-to/identify.md
-      - how-to/ranks.md
-      - how-to/publish.md
-      - how-to/case-report.md
       - how-to/damaged.md
       - how-to/mirrored.md
       - how-to/semilandmarks.md
       - how-to/outlines.md
+      - how-to/views.md
       - how-to/replicates.md
       - how-to/size.md
       - how-to/allometry.md
+  - Using a model:
+      - how-to/identify.md
+      - how-to/ranks.md
+      - how-to/case-report.md
+      - how-to/composition.md
+      - how-to/batches.md
+      - how-to/publish.md
       - how-to/grow.md
+  - Computing:
       - how-to/notebook.md
       - how-to/parallel.md
-  - Method:
+  - The method:
+      - report.md
+      - evaluation.md
       - classifier.md
       - verdicts.md
-      - evaluation.md
       - paper.md
       - kernels.md
-      - report.md
-      - gallery.md
   - Reference:
       - commands.md
       - formats.md
-      - model-file.md
-      - limits.md
-      - benchmarks.md
-      - benchmarks/verdicts.md
-      - benchmarks/reading.md
-      - benchmarks/damage.md
-      - benchmarks/limits.md
-      - benchmarks/page.md
       - api.md
+      - limits.md
+      - model-file.md
       - architecture.md
+  - Benchmarks:
+      - Accuracy and speed: benchmarks.md
+      - benchmarks/metric.md
+      - benchmarks/verdicts.md
+      - benchmarks/damage.md
+      - benchmarks/views.md
+      - benchmarks/batches.md
+      - benchmarks/composition.md
+      - benchmarks/outlines.md
+      - benchmarks/preparation.md
+      - benchmarks/page.md
+      - benchmarks/reading.md
+      - benchmarks/limits.md

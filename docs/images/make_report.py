@@ -1,0 +1,32 @@
+"""Photograph the tutorial's report for the README: python docs/images/make_report.py (needs Chromium)"""
+
+import io
+import shutil
+import tempfile
+from pathlib import Path
+
+from PIL import Image, ImageOps
+from playwright.sync_api import sync_playwright
+
+import shapelearn as sl
+
+HERE = Path(__file__).resolve().parent
+HEIGHT = 560
+
+with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+    apes = sl.read(HERE.parents[1] / "examples" / "data" / "apes_reference.csv")
+    sl.train(apes, "label").save(scratch)
+    page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    page.set_viewport_size({"width": 780, "height": HEIGHT})
+    page.goto((Path(scratch) / "report.html").as_uri())
+    shots = [page.screenshot()]
+    page.set_viewport_size({"width": 440, "height": HEIGHT})
+    page.locator("#variation > summary").click()
+    page.locator("#variation").evaluate("part => scrollBy(0, part.getBoundingClientRect().top + 2)")
+    shots.append(page.screenshot())
+
+left, right = (ImageOps.expand(Image.open(io.BytesIO(shot)), 1, "grey") for shot in shots)
+sheet = Image.new("RGB", (left.width + 20 + right.width, left.height), "white")
+sheet.paste(left)
+sheet.paste(right, (left.width + 20, 0))
+sheet.quantize(128, Image.Quantize.FASTOCTREE).save(HERE / "report.png", optimize=True)
