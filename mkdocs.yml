@@ -5,6 +5,7 @@ theme:
   font: false
   features: [content.code.copy, navigation.sections]
 exclude_docs: "*.py"
+hooks: [docs/hooks.py]
 validation:
   omitted_files: warn
   anchors: warn
