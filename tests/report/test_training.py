@@ -56,7 +56,7 @@ def test_the_methods_give_seed_and_versions_and_list_what_they_cite(awkward_repo
 
 def assert_every_citation_is_listed(page):
     methods = page.partition('<p class="typed">We classified')[2]
-    citations = set(re.findall(r"[(;] ?(\w+)[\w .]* (\d{4})(?=[;)])", methods.partition("</p>")[0]))
+    citations = set(re.findall(r"[(;] ?(\w+)[\w .]* (\d{4})(?=[;)])", methods.partition('"reference">')[0]))
     assert len(citations) > 10
     assert citations == set(re.findall(r'"reference">(\w+), [^<]*?\((\d{4})\)', methods))
 
@@ -141,7 +141,7 @@ def test_triangles_with_a_class_of_one_and_no_learnt_metric(report_on, dimension
         1: False,
         7: True,
     }
-    assert "No metric was learnt" in files["report.html"]
+    assert "relies on no learnt Procrustes metric" in files["report.html"]
     assert "does not rise above chance" in files["report.html"]
 
 
@@ -182,13 +182,10 @@ def test_the_answer_knows_the_evaluations_rivals(use_size, verdict):
     faces = pinocchio_faces(12, effect=0, posed=False)
     X = faces.specimens.coordinates * np.repeat([1, 2], 12)[:, None, None]
     model = sl.ShapeClassifier(use_size, method="lda")
-    comparisons = sl.evaluate(
-        model, X, faces.labels, cv=2, repeats=1, analyses=False, compare="size"
-    ).comparisons
-    verdicts = " ".join(verdict for verdict, _ in what_helped(comparisons, learnt=True, sized=use_size))
+    comparisons = sl.evaluate(model, X, faces.labels, cv=2, repeats=1, compare="size").comparisons
+    verdicts = " ".join(what_helped(comparisons, sized=use_size))
     assert verdict in verdicts
     assert "tested" not in verdicts
-    assert "not compared" not in verdicts
 
 
 def test_only_evident_curves_are_joined():

@@ -205,5 +205,5 @@ def _composition(model: Model) -> pd.DataFrame:
         table["incomplete"] = np.bincount(known.codes, incomplete).astype(int)
     table["prior"] = model.rule.priors
     if known.validation is not None:
-        table["recall_in_training"] = known.validation.recall
+        table["held-out_recall"] = known.validation.recall
     return table

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 from typer import Argument, Option
 
 import shapelearn
-from shapelearn._cli.console import check_output
+from shapelearn._cli.console import check_output, tell
 from shapelearn._cli.options import Keywords, source
 from shapelearn._core import InputError
 
@@ -37,6 +37,16 @@ def check_outputs(output: Path | None, report: Path | None) -> None:
         check_output(path)
     if report and output and report.resolve() == output.resolve():
         raise InputError(f"{report}: is named by both --report and -o.")
+
+
+def tell_standing(predictor: "Predictor") -> None:
+    for line in *predictor.accuracy, *(f"Warning: {caveat}" for caveat in predictor.caveats):
+        tell(line)
+
+
+def tell_written(*paths: Path | None) -> None:
+    if any(paths):
+        tell(f"Wrote {' and '.join(str(path) for path in paths if path)}.")
 
 
 def batches_of(

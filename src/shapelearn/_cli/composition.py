@@ -13,6 +13,8 @@ from shapelearn._cli.applying import (
     batches_of,
     bridge_of,
     check_outputs,
+    tell_standing,
+    tell_written,
 )
 from shapelearn._cli.console import tell
 from shapelearn._cli.options import Data, Keywords, reading, with_options
@@ -51,3 +53,5 @@ def composition(
     found = assemblage(predictor, batches_of(data, predictor, reader), by, request)
     write_parts([found.table], output, decimals=6)
     (tell if output is None else print)("\n".join(found.sentences))
+    tell_standing(predictor)
+    tell_written(output, report)

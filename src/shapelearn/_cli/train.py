@@ -93,7 +93,7 @@ def train(
     method: Annotated[
         Literal["ensemble", "paper", "procrustes", "lda"],
         Option(
-            help="An average of five classifiers; or the paper's, the plain kernel or LDA alone.",
+            help="An average of five classifiers; or Gill et al.'s, the plain kernel or LDA alone.",
             rich_help_panel=_MODEL,
         ),
     ] = "ensemble",

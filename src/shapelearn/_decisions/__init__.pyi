@@ -15,6 +15,7 @@ from .strangers import share_beyond as share_beyond
 from .strangers import typicalities as typicalities
 from .tables import likeliest_names as likeliest_names
 from .tables import shares_in_words as shares_in_words
+from .tables import strangers_in_words as strangers_in_words
 from .tables import verdict_table as verdict_table
 from .tables import with_names as with_names
 from .tables import with_probabilities as with_probabilities

@@ -15,6 +15,11 @@ def shares_in_words(shares: Iterable[float]) -> str:
     return ", ".join(f"{share:.1%} {name}" for name, share in zip(VERDICTS, shares, strict=True))
 
 
+def strangers_in_words(shares: Iterable[float]) -> str:
+    """The same for specimens of no known class, for which `identified` is an error."""
+    return shares_in_words(shares).replace("identified", "wrongly identified")
+
+
 def verdict_table(decisions: Decisions, classes: Array) -> pd.DataFrame:
     """label (None if not classified), probability, typicality, verdict and plausible (likeliest first)."""
     probabilities, judged = decisions.probabilities, decisions.judged

@@ -47,8 +47,8 @@ def rivals(candidate: Candidate, compare: object, experiment: Experiment) -> lis
     if is_comparable(settings, experiment.X):
         plain, learnt = (Foreign(PaperMachine(candidate.steps, learnt)) for learnt in (False, True))
         others += [
-            Rival(_PAPER_PLAIN, "the paper's classifier under the plain Procrustes distance", plain),
-            Rival(_PAPER_LEARNT, "the paper's classifier under its learnt metric", learnt),
+            Rival(_PAPER_PLAIN, "Gill et al.'s SVM on plain distances", plain),
+            Rival(_PAPER_LEARNT, "Gill et al.'s SVM on its learnt metric", learnt),
         ]
     return others
 

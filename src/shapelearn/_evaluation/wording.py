@@ -23,7 +23,7 @@ def describe(result: "Evaluation") -> str:
     sections = [
         _headline(result),
         [_RECALL, *_confusion_lines(result)],
-        list(result.comparisons["sentence"]),
+        _comparison_lines(result.comparisons),
         result.notes,
     ]
     return "\n\n".join("\n".join(section) for section in sections if section)
@@ -128,6 +128,30 @@ def _confusion_lines(result: "Evaluation") -> list[str]:
     mistakes = [_mistakes(counts.iloc[row], row) for row in range(len(true))]
     mistakes.insert(0, "most often taken for" if any(mistakes) else "")
     return [f"{line}  {words}".rstrip() for line, words in zip(_aligned(leading), mistakes, strict=True)]
+
+
+def _comparison_lines(comparisons: pd.DataFrame) -> list[str]:
+    if comparisons.empty:
+        return []
+    rows = comparisons.to_dict("records")
+    table = _aligned(
+        [
+            ["classifier", *(row["name"] for row in rows)],
+            ["score", *(f"{row['balanced_accuracy']:.1%}" for row in rows)],
+            ["lead", *(f"{100 * row['difference']:+.1f}" for row in rows)],
+            ["95% interval", *(f"{100 * row['low']:+.1f} to {100 * row['high']:+.1f}" for row in rows)],
+        ]
+    )
+    verdicts = [
+        "within noise"
+        if row["within_noise"]
+        else f"this model is {'better' if row['difference'] > 0 else 'worse'}"
+        for row in rows
+    ]
+    return [
+        "Other classifiers on the same folds, and this model's lead over each in points:",
+        *(f"{line}  {verdict}".rstrip() for line, verdict in zip(table, ["", *verdicts], strict=True)),
+    ]
 
 
 def _mistakes(counts: pd.Series, own: int) -> str:

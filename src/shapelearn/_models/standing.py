@@ -1,7 +1,7 @@
 """What a model rests on and how good it is, in the sentences that go with its identifications."""
 
 from shapelearn._core import counted, listed
-from shapelearn._decisions import Rule, shares_in_words
+from shapelearn._decisions import Rule, strangers_in_words
 from shapelearn._models.model import Model
 
 AT_CHANCE = "The model is not shown to beat chance, so it identifies nothing: do not rely on its labels."
@@ -22,7 +22,7 @@ def accuracy_sentences(model: Model) -> list[str]:
         return [*sentences, "What it does with a class that it lacks was not measured."]
     return [
         *sentences,
-        f"Classes that were left out of it came out as {shares_in_words(validation.strangers)}.",
+        f"In trials, specimens of a class that it lacked were {strangers_in_words(validation.strangers)}.",
     ]
 
 

@@ -38,7 +38,7 @@ def identification_page(
     text = page_text(title or "Identify a specimen by its shape", about, facts, reference)
     disclosure = _disclosure(model, holds_specimens(evaluated), guide)
     if facts.validation and facts.validation.warnings:
-        disclosure += " It repeats the warnings from training, which may name your files and specimens."
+        disclosure += " The page repeats the warnings from training, which may name your files and specimens."
     return Page(text, disclosure)
 
 

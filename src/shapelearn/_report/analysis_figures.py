@@ -86,7 +86,7 @@ def _ordination(data: Collection, ordination: Ordination, short: str, title: str
     if _numbered(data):
         caption += _NUMBERED
     caption += " The shapes lie two standard deviations either side of the mean; × marks a magnification."
-    return Plate(title, caption + data.sampled(rows), panels)
+    return Plate(title, caption + data.sampled(rows), panels, led=True)
 
 
 def _numbered(data: Collection) -> bool:
@@ -172,7 +172,7 @@ def size_plates(data: Collection) -> list[Plate]:
     )
     if rows < len(data.classes):
         caption += f" Only the {rows} largest classes are shown."
-    slope = "common slope within classes" if allometry.pooled else "slope over all specimens"
+    slope = "common slope within classes (the lines)" if allometry.pooled else "slope over all specimens"
     scores = Panel(
         f"{data.prefix}allometry",
         partial(plots.allometry, allometry),

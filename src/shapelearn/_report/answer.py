@@ -2,10 +2,13 @@
 
 import pandas as pd
 
+from shapelearn._report.tables import Table
+
+_POINTS = {"this model's lead": "difference", "low": "low", "high": "high"}
 _METRIC = {
-    "yes": "The paper's learnt metric beat the plain Procrustes distance.",
-    "unclear": "The paper's learnt metric made no clear difference.",
-    "no": "The plain Procrustes distance beat the paper's learnt metric.",
+    "yes": "Gill et al.'s learnt metric beat the plain Procrustes distance.",
+    "unclear": "Gill et al.'s learnt metric made no clear difference.",
+    "no": "The plain Procrustes distance beat Gill et al.'s learnt metric.",
 }
 # For a rival: the verdict if the model beats it, if the difference is within noise, and if the model loses.
 _SIZE = {
@@ -19,20 +22,27 @@ _SIZE = {
 }
 
 
-def what_helped(comparisons: pd.DataFrame, *, learnt: bool, sized: bool) -> list[tuple[str, str]]:
-    """A short verdict, which may be empty, and the figures behind it."""
+def what_helped(comparisons: pd.DataFrame, *, sized: bool) -> list[str]:
     answers = []
     for row in comparisons.to_dict("records"):
-        verdict = _SIZE.get(row["key"], ("",) * 3)[
-            1 if row["within_noise"] else 0 if row["difference"] > 0 else 2
-        ]
-        answers.append((_METRIC.get(row["metric_helped"], verdict), row["sentence"]))
-    if not comparisons["metric_helped"].isin(_METRIC).any():
-        answers.append(("The paper's learnt metric was not compared with the plain Procrustes distance.", ""))
-    if not learnt:
-        answers.append(("This model relies on no learnt Procrustes metric, so none is drawn.", ""))
+        if row["key"] in _SIZE:
+            answers.append(_SIZE[row["key"]][1 if row["within_noise"] else 0 if row["difference"] > 0 else 2])
+        elif not row["within_noise"] and row["difference"] < 0:
+            answers.append(f"This model does worse than {row['name']}.")
+        answers.append(_METRIC.get(row["metric_helped"], ""))
     if not comparisons["key"].isin(_SIZE).any():
-        answers.append(
-            ("Size was used, but not tested." if sized else "Size was neither used nor tested.", "")
-        )
-    return answers
+        answers.append("Size was used, but not tested." if sized else "Size was neither used nor tested.")
+    return [answer for answer in answers if answer]
+
+
+def comparison_table(comparisons: pd.DataFrame) -> Table:
+    shown = pd.DataFrame(
+        {
+            "classifier": comparisons["name"],
+            "balanced_accuracy": comparisons["balanced_accuracy"],
+            **{name: 100 * comparisons[column] for name, column in _POINTS.items()},
+            "within_noise": comparisons["within_noise"],
+        }
+    )
+    formats = {"balanced_accuracy": ".1%"} | dict.fromkeys(_POINTS, "+.1f")
+    return Table(shown, "tables/comparisons.csv", formats)

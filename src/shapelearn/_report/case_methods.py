@@ -8,9 +8,8 @@ from shapelearn._models import described, preparation_sentences, verdict_method
 from shapelearn._report.methods import software
 
 
-def case_methods(work: Casework) -> str:
-    sentences = [*_model(work), *_cases(work), software(work.model.seed)]
-    return " ".join(sentences)
+def case_methods(work: Casework) -> list[str]:
+    return [" ".join(_model(work)), " ".join([*_cases(work), software(work.model.seed)])]
 
 
 def _model(work: Casework) -> Iterator[str]:

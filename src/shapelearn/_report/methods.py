@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from shapelearn._analysis import PERMUTATIONS, RESAMPLES, Results
-from shapelearn._core import counted
+from shapelearn._core import counted, listed
 from shapelearn._report.narrative import Narrative
 from shapelearn._version import __version__
 from shapelearn.plots._internal import FEW_CLASSES
 
 
-def methods_paragraph(results: Results, narrative: Narrative) -> str:
-    sentences = [*_classification(results, narrative), *_description(results), *results.notes.methods]
-    return " ".join([*sentences, software(narrative.seed)])
+def methods_paragraphs(results: Results, narrative: Narrative) -> list[str]:
+    return [
+        " ".join(_classification(results, narrative)),
+        " ".join(_validation(results, narrative)),
+        " ".join([*_description(results), *results.notes.methods, software(narrative.seed)]),
+    ]
 
 
 def software(seed: int) -> str:
@@ -35,7 +38,6 @@ def measurements(results: Results) -> str:
 
 
 def _classification(results: Results, narrative: Narrative) -> Iterator[str]:
-    evaluation = results.evaluation
     specimens = counted(len(results.ids), "generated specimen" if narrative.generated else "specimen")
     yield (
         f"We classified {specimens} into {len(results.tables['classes'])} classes ({narrative.label}) from "
@@ -48,16 +50,26 @@ def _classification(results: Results, narrative: Narrative) -> Iterator[str]:
         "1990; Dryden and Mardia 1998)."
     )
     yield narrative.classifier
+
+
+def _validation(results: Results, narrative: Narrative) -> Iterator[str]:
+    evaluation = results.evaluation
     yield (
         f"Accuracy was estimated on held-out specimens (Stone 1974), with every step of the classifier "
         f"refitted in each fold: {evaluation.scheme}."
     )
     if results.groups is not None:
-        yield f"Specimens that share a {narrative.group or 'group'} were held out together."
+        yield f"Specimens of the same {narrative.group or 'group'} were held out together."
+    if unscored := evaluation.unscored_classes:
+        yield f"Classes too small to hold out ({listed(unscored)}) stayed in training, and were not scored."
     yield (
         "We report balanced accuracy, the mean of the classes' recalls (Brodersen et al. 2010), with a 95% "
         "interval at the effective sample size (Clopper and Pearson 1934)."
     )
+    if len(evaluation.comparisons):
+        paper = evaluation.comparisons["metric_helped"].ne("").any()
+        among = ", among them the support vector machine (SVM) of Gill, Ritov and Dror," if paper else ""
+        yield f"Other classifiers{among} were scored on the same folds, with paired intervals."
     if evaluation.p_value is not None:
         permutations = counted(evaluation.permutations, "permutation")
         yield f"It was tested against chance with {permutations} (Ojala and Garriga 2010)."

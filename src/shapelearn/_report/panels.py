@@ -66,6 +66,7 @@ class Plate:
     title: str
     caption: str
     panels: list[Panel]
+    led: bool = False  # Whether the first panel is the main one, beside which the others gather.
 
 
 def inline(svg: bytes) -> Markup:

@@ -20,7 +20,7 @@ from shapelearn._report.tables import Table
 _MOST_CLASSES = 60  # In a specimen's table,
 _MOST_IN_CONFUSION = 25  # and across a confusion table. More get a row for each kind of error.
 _FORMATS = {"probability": ".1%", "typicality": ".3f"} | dict.fromkeys(
-    ["prior", "recall_in_training", "recall_with_these_landmarks"], ".0%"
+    ["prior", "held-out_recall", "recall_with_these_landmarks"], ".0%"
 )
 
 
@@ -51,7 +51,7 @@ def prediction_report(work: Casework, specimens: Specimens, warnings: list[str])
         standing=accuracy_sentences(model),
         caveats=[*warnings, *caveats(model)],
         methods=methods,
-        references=cited_in(methods),
+        references=cited_in(" ".join(methods)),
     )
 
 
@@ -103,6 +103,7 @@ def _card(case: Case, work: Casework, classes: Array, easels: list[Easel]) -> di
     return {
         "result": work.predictions.loc[case.row].dropna().to_dict(),
         "landmark_set": case.landmark_set,
+        "near_a_class": bool((case.typicalities >= work.model.rule.unknown_below).any()),
         "classes": Table(table, formats=_FORMATS),
         "views": views,
     }

@@ -8,6 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from shapelearn._core import counted
+from shapelearn._models import Model, accuracy_sentences, caveats, described, preparation_sentences
+from shapelearn._report.methods import software
 from shapelearn._report.page import render
 from shapelearn._report.panels import Panel, Plate, inline
 from shapelearn._report.references import cited_in
@@ -24,6 +27,7 @@ _METHOD = (
 
 
 def composition_report(
+    model: Model,
     table: pd.DataFrame,
     samples: pd.DataFrame,
     sentences: list[str],
@@ -49,17 +53,26 @@ def composition_report(
     )
     if len(shown) < len(samples) or len(classes) > _MOST_CLASSES:
         caption += f" Drawn for {len(shown)} of the samples and {drawn['class'].nunique()} of the classes."
+    reference = model.reference
+    methods = [
+        f"The reference had {counted(len(reference.codes), 'specimen')} in {len(reference.classes)} classes.",
+        *preparation_sentences(model),
+        described(model),
+        _METHOD,
+        software(model.seed),
+    ]
     return render(
         "composition.html",
         source=PurePath(source).name or source,
         sentences=sentences,
-        warnings=warnings,
+        standing=accuracy_sentences(model),
+        warnings=[*warnings, *caveats(model)],
         plates=[Plate("Shares of the classes", caption, panels)],
         picture=lambda panel: inline(panel.files(["svg"], italic=False)["svg"]),
         shares=Table(table, formats=dict.fromkeys(["proportion", "low", "high"], ".1%")),
         samples=Table(samples),
-        method=_METHOD,
-        references=cited_in(_METHOD),
+        methods=[" ".join(methods)],
+        references=cited_in(" ".join(methods)),
     )
 
 

@@ -5,9 +5,9 @@ from pathlib import PurePath
 
 from shapelearn._analysis import Results
 from shapelearn._report import analysis_figures, score_figures, shape_figures
-from shapelearn._report.answer import what_helped
+from shapelearn._report.answer import comparison_table, what_helped
 from shapelearn._report.collection import Collection
-from shapelearn._report.methods import measurements, methods_paragraph
+from shapelearn._report.methods import measurements, methods_paragraphs
 from shapelearn._report.narrative import Narrative
 from shapelearn._report.page import render
 from shapelearn._report.panels import Plate, inline
@@ -51,11 +51,12 @@ def training_report(
 
     def saved(name: str, specs: Mapping[str, str] | None = None, *, matrix: str | None = None) -> Table:
         frame = results.tables[name]
+        if results.evaluation.repeats == 1:  # It would be 100% throughout.
+            frame = frame.drop(columns="share_of_repeats_wrong", errors="ignore")
         specs = dict.fromkeys(frame, matrix) if matrix else {**_FORMATS, **(specs or {})}
         return Table(frame, f"tables/{name}.csv", specs, classes_across=bool(matrix))
 
-    methods = methods_paragraph(results, narrative)
-    learnt = any(part.metric is not None for part in results.parts)
+    methods = methods_paragraphs(results, narrative)
     page = render(
         "training.html",
         results=results,
@@ -63,13 +64,14 @@ def training_report(
         evaluation=results.evaluation,
         source=PurePath(narrative.source).name or narrative.source,
         measurements=measurements(results),
-        questions=what_helped(results.evaluation.comparisons, learnt=learnt, sized=narrative.uses_size),
+        helped=what_helped(results.evaluation.comparisons, sized=narrative.uses_size),
+        comparisons=comparison_table(results.evaluation.comparisons),
         parts=[(part, viewer_data(part)) for part in parts],
         plates=plates,
         picture=lambda panel: inline(figures[f"figures/{panel.name}.svg"]),
         saved=saved,
         methods=methods,
-        references=cited_in(methods),
+        references=cited_in(" ".join(methods)),
         formats=formats,
         italic=italic,
     )

@@ -23,7 +23,7 @@ from shapelearn._core import (
     written_whole,
 )
 from shapelearn._decisions import UNKNOWN, estimate_shares, posterior
-from shapelearn._models import Model
+from shapelearn._models import AT_CHANCE, Model
 from shapelearn._storage import Classifier
 from shapelearn._workflow import columns
 from shapelearn._workflow.judging import Judge
@@ -89,7 +89,11 @@ def composition(
     """
     check_specimens(specimens)
     request = Request(group=group, size_column=size_column, bridge=bridge, report=report)
-    return assemblage(verdicts_for(model, "A composition"), [specimens], by, request).table
+    predictor = verdicts_for(model, "A composition")
+    table = assemblage(predictor, [specimens], by, request).table
+    if predictor.failed_validation:
+        warn(AT_CHANCE)
+    return table
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +116,7 @@ class Assemblage:
         )
         return [
             f"{counted(total, 'specimen')}{within}. Of those, {unknown:,} ({unknown / max(total, 1):.1%}) "
-            "look like strangers; by chance about 5% of known specimens do.",
+            "came out as unknown, unlike every class; by chance about 5% of known specimens do.",
             *(
                 [f"Left out, as they could not be classified: {counted(failed, 'specimen')}."]
                 if failed
@@ -158,7 +162,7 @@ def assemblage(
     if request.report is not None:
         from shapelearn._report import composition_report  # Matplotlib is slow to load.
 
-        page = composition_report(table, summary, result.sentences, warnings, judge.source, by)
+        page = composition_report(judge.model, table, summary, result.sentences, warnings, judge.source, by)
         with written_whole(request.report) as scratch:
             scratch.write_text(page, encoding="utf-8")
     return result

@@ -21,6 +21,7 @@ def overview(classifier: Classifier) -> str:
             "Accuracy": _accuracy(model),
             "Classes": _classes(model),
             "Warnings": caveats(model),
+            "Method": [*preparation_sentences(model), described(model)],
         }
     else:
         parts = {
@@ -44,7 +45,7 @@ def _model(model: Model) -> list[str]:
     lines = [f"It tells apart {what}, and was fitted to {counted(len(reference.codes), 'specimen')}{whose}."]
     if names is not None:
         lines.append(f"Higher ranks: {listed(names.columns[1:])}.")
-    return [*lines, *preparation_sentences(model), described(model)]
+    return lines
 
 
 def _input(expected: ExpectedInput) -> list[str]:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from shapelearn._core import InputError, Section, counted, listed
-from shapelearn._decisions import IDENTIFIED, NO_RANK, VERDICTS, shares_in_words
+from shapelearn._decisions import IDENTIFIED, NO_RANK, VERDICTS, strangers_in_words
 from shapelearn._evaluation import (
     FEWEST_TO_LEAVE_OUT,
     MOST_KNOWN,
@@ -34,9 +34,9 @@ def stranger_risk(model: Model, validated: CrossValidation) -> Section:
     by_class = verdict_shares_by_class(table).join(_disguises(table))
     shares = by_class[list(VERDICTS)].mean().to_dict()
     sentences = [
-        f"A class that the reference lacks would come out as {shares_in_words(shares.values())}, to judge "
-        f"from leaving out each of these {len(by_class):,} classes. One that is more like a known class may "
-        "be identified more often."
+        f"Specimens of a class that the reference lacks would be {strangers_in_words(shares.values())}.",
+        f"That is the mean from leaving out each of these {len(by_class):,} classes; a close relative may "
+        "fare worse.",
     ]
     if risky := [
         f"{name} for {row['passes_for']} ({row['how_often']:.0%})"
@@ -72,6 +72,7 @@ def _names_given(table: pd.DataFrame, names: pd.DataFrame) -> tuple[dict[str, fl
     )
     shares = outcomes.groupby(table["label"]).mean().mean().to_dict()
     return shares, (
-        f"Of such specimens, {shares['right']:.1%} would get their right {' or '.join(names.columns[1:])}, "
-        f"{shares['wrong']:.1%} a wrong name and {shares['unnamed']:.1%} none."
+        f"With ranks, {shares['right']:.1%} of such a class would get their right "
+        f"{' or '.join(names.columns[1:])}, {shares['wrong']:.1%} a wrong name and "
+        f"{shares['unnamed']:.1%} none."
     )

@@ -12,6 +12,7 @@ from shapelearn._decisions import Priors
 from shapelearn._evaluation import Replanned, Scheme, cross_validate, make_experiment, needed_landmarks
 from shapelearn._models import Method, Settings, classifier_for, fit_model
 from shapelearn._workflow.assessments import assessments, with_validation
+from shapelearn._workflow.findings import warn_of_small_classes
 from shapelearn._workflow.outlines import refuse_landmark_options
 from shapelearn._workflow.protocol import Missing, Protocol, Slide
 from shapelearn._workflow.study import Sources, Study
@@ -179,6 +180,7 @@ def train(
             experiment = make_experiment(
                 candidate, reference.coordinates, reference.labels, data.sampling, scheme
             )
+            warn_of_small_classes(reference.labels, experiment.plan.scored)
             model = fit_model(settings, reference)
             selection = needed_landmarks(candidate.fixed(), experiment.once()) if select_landmarks else None
             validated = cross_validate(

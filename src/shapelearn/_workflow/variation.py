@@ -67,13 +67,17 @@ def _curve_links(data: TrainingData) -> Array | None:
 def variation(model: Model, parts: Sequence[Part]) -> Section:
     """The study's notes."""
     individuals, notes = model.reference.individuals, Section("notes", "Notes", approximation(model))
+    groups = model.reference.groups
     if individuals is not None and not _replicated(individuals):
         warn("No individual was digitised more than once, so repeatability is unknown.")
+    if any(part.sizes and part.sizes.assumed for part in parts):
+        notes.sentences.append("No scale is stated: figures on size hold only if all specimens share one.")
     for part in parts:
         opening = f"{part.name}: " if part.name else ""
         if part.sizes is not None:
+            units = None if groups is None else groups[part.rows]
             notes.sentences.append(
-                opening + _allometry_sentence(part.sizes, model.reference.labels[part.rows])
+                opening + _allometry_sentence(part.sizes, model.reference.labels[part.rows], units)
             )
         if individuals is not None and _replicated(individuals[part.rows]):
             found = repeatability(part.with_allometry, individuals[part.rows], random_state=model.seed)
@@ -96,8 +100,15 @@ def _replicated(individuals: Array) -> bool:
     return 1 < len(np.unique(individuals)) < len(individuals)
 
 
-def _allometry_sentence(sizes: Sizes, labels: Array) -> str:
+def _allometry_sentence(sizes: Sizes, labels: Array, groups: Array | None) -> str:
     try:
-        return str(allometry(sizes.coordinates, labels, sizes=sizes.values))
+        found = allometry(sizes.coordinates, labels, sizes=sizes.values)
     except InputError as error:
         return str(error)
+    if groups is None:
+        return str(found)
+    # Its chance level is that of independent specimens. Related ones reach far more by chance.
+    return (
+        f"Size explains {found.total:.1%} of the variation in shape among single specimens, and "
+        f"{found.within:.1%} within classes; the report's tests count each group once."
+    )

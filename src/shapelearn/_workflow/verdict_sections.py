@@ -25,14 +25,16 @@ def verdict_rates(table: pd.DataFrame, validated: CrossValidation, rule: Rule) -
         plausible=table.groupby("label")["plausible"].mean(),
     )
     right, covered = identified["correct"].mean(), table["plausible"].mean()
+    least_covered = _worst(by_class["plausible"], by_class["specimens"])
     sentences = [
         f"Verdicts on held-out specimens: {shares_in_words(shares.values())}.",
-        f"The true class was among the plausible ones for {covered:.1%}{_worst(by_class, 'plausible')}.",
+        f"The true class was among the plausible ones for {covered:.1%}{least_covered}.",
     ]
     if not beats_chance(validated.evaluation):
         sentences.append("The model is not shown to beat chance, so it identifies nothing.")
     elif len(identified):
-        worst = _worst(by_class, "right_when_identified_as", "those identified as")
+        counts = identified.groupby("predicted")["specimen"].nunique()
+        worst = _worst(by_class["right_when_identified_as"], counts, "those identified as")
         sentences.insert(1, f"Of those identified, {right:.1%} were right{worst}.")
     totals = pd.Series({**shares, "right_when_identified": right, "plausible": covered})
     headings = {
@@ -156,8 +158,10 @@ def as_json(values: pd.DataFrame | pd.Series) -> Any:
     return json.loads(values.to_json(orient="index", double_precision=15))
 
 
-def _worst(by_class: pd.DataFrame, column: str, whose: str = "") -> str:
-    shares = by_class[column][by_class["specimens"] >= _FEWEST_TO_SINGLE_OUT].dropna()
-    if shares.nunique() < 2:
+def _worst(shares: pd.Series, counts: pd.Series, whose: str = "") -> str:
+    """`counts` are the specimens behind each class's share."""
+    judged = shares[counts.reindex(shares.index) >= _FEWEST_TO_SINGLE_OUT].dropna()
+    if judged.nunique() < 2:
         return ""
-    return f"; at worst {shares.min():.1%}, for {f'{whose} {shares.idxmin()}'.strip()}"
+    bound = "at worst" if judged.min() == shares.min() else "of classes with ten or more, at worst"
+    return f"; {bound} {judged.min():.1%}, for {f'{whose} {judged.idxmin()}'.strip()}"

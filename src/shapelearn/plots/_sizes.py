@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from shapelearn._analysis import SizeComparison, SizeRegression
 from shapelearn.plots._clouds import draw_clouds, draw_rows, name_clouds
-from shapelearn.plots._palette import MOST_NAMED_CLASSES
+from shapelearn.plots._palette import MOST_NAMED_CLASSES, class_look
 from shapelearn.plots._style import axes_or_new, literally, printable
 
 
@@ -48,6 +48,8 @@ def size_by_class(comparison: SizeComparison, *, ax: Axes | None = None) -> Axes
 def allometry(regression: SizeRegression, *, ax: Axes | None = None) -> Axes:
     """Each specimen's regression score, its shape projected on the slope, against its log size.
 
+    A line through each class shows the common slope.
+
     .. versionadded:: 1.1
 
     Parameters
@@ -74,6 +76,11 @@ def allometry(regression: SizeRegression, *, ax: Axes | None = None) -> Axes:
     clouds = [points[regression.labels == name] for name in classes]
     ax = axes_or_new(ax)
     draw_clouds(ax, clouds)
+    # Classes that differ in both size and shape would hide the trend within them.
+    for code, cloud in enumerate(clouds if regression.pooled and len(clouds) <= MOST_NAMED_CLASSES else []):
+        (size, score), ends = cloud.mean(axis=0), np.array([cloud[:, 0].min(), cloud[:, 0].max()])
+        rise = np.linalg.norm(regression.slope) * (ends - size)
+        ax.plot(ends, score + rise, color=class_look(code)["color"], linewidth=1)
     title = f"Natural log of {printable(regression.name)}"
     ax.set_xlabel(title, **literally([title]))
     ax.set_ylabel("Regression score of shape")

@@ -1,7 +1,7 @@
 """Naming what is wrong with a data set."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from shapelearn._core import (
     Array,
     Specimens,
     as_landmarks,
+    as_ranges,
     counted,
     has_shape,
     listed,
@@ -35,7 +36,7 @@ from shapelearn.preparation._outline_faults import (
 from shapelearn.preparation._reference import Reference, blanked, only_part
 from shapelearn.preparation._registration import RegisterOutlines
 
-_TINY_CLASS = 5
+TINY_CLASS = 5
 
 
 @dataclass(frozen=True)
@@ -103,12 +104,14 @@ def check(
     else:
         findings = list(_gaps(X, ids, specimens.parts))
     findings += [*_too_large(specimens.coordinates, ids), *_partial_scale(specimens, ids)]
-    for part in specimens.parts or [None]:
+    for number, part in enumerate(specimens.parts or [None]):
         own = X if part is None else only_part(X, part)
         known = Reference(own, labels) if reference is None else reference._of_part(part)
         found = _shape_findings(
             own, ids, labels, known, among_themselves=reference is None, outline=specimens.outline
         )
+        if part is not None and specimens.part_names:
+            found = [_numbered_in_view(each, specimens.part_names[number], part) for each in found]
         told = {(each.kind, each.rows, each.landmarks) for each in findings}
         findings += [each for each in found if (each.kind, each.rows, each.landmarks) not in told]
     if labels is not None:
@@ -117,6 +120,14 @@ def check(
             if column != label and (warning := confounding(labels, text_column(specimens, column), column)):
                 findings.append(Finding("batch", tuple(ids), (), warning, tuple(range(len(ids)))))
     return findings
+
+
+def _numbered_in_view(finding: Finding, view: str, part: Sequence[int]) -> Finding:
+    """The user has to find the landmarks in that view's own file."""
+    if not finding.landmarks or view.endswith(as_ranges(np.array(part))):  # Then it is a part of one file.
+        return finding
+    numbers = " and ".join(str(number - min(part)) for number in finding.landmarks)
+    return replace(finding, message=f"{finding.message.removesuffix('.')} ({numbers} in {view}).")
 
 
 def _shape_findings(
@@ -253,7 +264,7 @@ def _partial_scale(specimens: Specimens, ids: Array) -> Iterator[Finding]:
 def _mixed_sizes(X: Array, ids: Array, labels: Array | None) -> Iterator[Finding]:
     """Specimens beyond a gap in the sizes that is wide for the spread of the rest."""
     rows = np.flatnonzero(has_shape(X))
-    if len(rows) < _TINY_CLASS:
+    if len(rows) < TINY_CLASS:
         return
     has = present(X)[rows]
     logs = np.log(partial_preshapes(X[rows], has)[2] / np.sqrt(has.sum(axis=1)))
@@ -289,7 +300,7 @@ def _labels(labels: Array, ids: Array, *, sizes: bool) -> Iterator[Finding]:
             )
             yield _about("spelling", ids, np.concatenate(variants[1:]), fault)
     for rows in classes:
-        if sizes and len(rows) < _TINY_CLASS:
+        if sizes and len(rows) < TINY_CLASS:
             message = (
                 f"Class {labels[rows[0]]!r} has only {counted(len(rows), 'specimen')}: "
                 "too few to learn or to score reliably."

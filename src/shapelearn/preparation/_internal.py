@@ -1,6 +1,7 @@
 """What later packages use of this one, beyond the names that are public."""
 
 from shapelearn.preparation._batches import confounding, names_a_batch
+from shapelearn.preparation._checks import TINY_CLASS
 from shapelearn.preparation._curves import turned_like
 from shapelearn.preparation._faults import LEAST_SPECIMENS
 from shapelearn.preparation._outline_faults import outline_advice, usable_outlines, why_untraced
@@ -12,6 +13,7 @@ from shapelearn.preparation._tracks import checked_sliders
 
 __all__ = [
     "LEAST_SPECIMENS",
+    "TINY_CLASS",
     "EachPart",
     "Preparation",
     "SlidingSearch",
