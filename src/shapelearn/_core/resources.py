@@ -63,7 +63,7 @@ def threaded_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
     So the usual limits (OMP_NUM_THREADS, threadpoolctl, joblib's) apply, and nested calls run serially.
     """
     items = list(items)
-    threads = min(allowed_threads(), len(items))
+    threads = min(allowed_threads(), len(items)) if len(items) > 1 else 1
     if threads < 2:
         return [function(item) for item in items]
     with one_blas_thread(), ThreadPoolExecutor(threads) as pool:

@@ -16,6 +16,7 @@ from shapelearn._evaluation.routing import fitted, seeded
 from shapelearn._models import (
     Identifications,
     Identifier,
+    ReferenceSet,
     Settings,
     ShapeClassifier,
     fit_model,
@@ -60,9 +61,13 @@ class Native:
     def parts(self, n_landmarks: int) -> list[Any] | None:
         return None if self.settings.parts is None else checked_parts(self.settings.parts, n_landmarks)
 
-    def fitted(self, X: Array, y: Array, metadata: dict[str, Array]) -> Judge:
+    def job(self, X: Array, y: Array, metadata: dict[str, Array]) -> tuple[Settings, ReferenceSet]:
+        """What to fit, and to which specimens."""
         given = (metadata.get(name) for name in ("groups", "sizes", "individuals"))
-        model = fit_model(self.settings, reference_set(X, y, *given, outline=self.settings.outline))
+        return self.settings, reference_set(X, y, *given, outline=self.settings.outline)
+
+    def fitted(self, X: Array, y: Array, metadata: dict[str, Array]) -> Judge:
+        model = fit_model(*self.job(X, y, metadata))
 
         def answers(new: Array, sizes: Array | None) -> Answers:
             found, classes = Identifier(model)(new, sizes), model.reference.classes

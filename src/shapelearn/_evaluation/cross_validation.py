@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from shapelearn._evaluation.memory import with_room_for
 from shapelearn._evaluation.permutation import permutation_test
 from shapelearn._evaluation.plan import Fold
 from shapelearn._evaluation.result import Evaluation
+from shapelearn._evaluation.shortcuts import correct_in
 from shapelearn._evaluation.summary import summarise
 
 
@@ -127,17 +129,21 @@ def cross_validate(
     candidates = [candidate, *(experiment.ready(rival.candidate).varied(verdicts=False) for rival in others)]
     experiment = with_room_for(candidates, experiment)
     folds = experiment.plan.checked_folds(experiment.design, experiment.X)
-    tasks = [(each, fold) for fold in folds for each in candidates]
-    results = experiment.workers.map(experiment.held_out, tasks, "Validating")
-    outcomes, *rest = (results[first :: len(candidates)] for first in range(len(candidates)))
-
+    tasks = [(each, fold, each is candidate) for fold in folds for each in candidates]
+    results = experiment.workers.map(partial(_tested, experiment), tasks, "Validating")
+    outcomes, *of_rivals = (results[first :: len(candidates)] for first in range(len(candidates)))
     sample = experiment.sample(folds)
-    correct, *others_correct = (
-        np.concatenate([each.codes for each in own]) == sample.codes for own in (outcomes, *rest)
-    )
+    correct = np.concatenate([each.codes for each in outcomes]) == sample.codes
+    others_correct = [np.concatenate(own) for own in of_rivals]
     comparisons = comparison_table(sample, correct, list(zip(others, others_correct, strict=True)))
     result = summarise(experiment, folds, outcomes, comparisons)
     if permutations:
         p_value, limits = permutation_test(experiment, candidate.varied(verdicts=False), permutations)
         result = replace(result, p_value=p_value, permutations=permutations, notes=[*result.notes, *limits])
     return CrossValidation(result, experiment, candidate, folds, outcomes)
+
+
+def _tested(experiment: Experiment, task: tuple[Candidate, Fold, bool]) -> Any:
+    """The model's whole outcome; of a rival, only which answers were correct."""
+    candidate, fold, is_model = task
+    return experiment.held_out((candidate, fold)) if is_model else correct_in(experiment, candidate, fold)

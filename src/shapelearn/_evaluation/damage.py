@@ -12,7 +12,8 @@ import numpy as np
 from scipy.stats import hypergeom
 
 from shapelearn._core import Array, listed, option
-from shapelearn._evaluation.candidates import Judge, Native
+from shapelearn._evaluation.candidates import Native
+from shapelearn._models import ReferenceSet, Settings
 from shapelearn._statistics import means_by_code, sums_by_code
 
 _UNEVEN = 0.15  # A gap between a class's share and the others', below which little can be learnt.
@@ -25,9 +26,9 @@ class Replanned(Native):
 
     steps_for: Callable[[Array, Array], list[Any]] | None  # None keeps the settings' own.
 
-    def fitted(self, X: Array, y: Array, metadata: dict[str, Array]) -> Judge:
+    def job(self, X: Array, y: Array, metadata: dict[str, Array]) -> tuple[Settings, ReferenceSet]:
         steps = self.steps if self.steps_for is None else self.steps_for(X, y)
-        return self.fixed().varied(preparation=steps).fitted(X, y, metadata)
+        return self.fixed().varied(preparation=steps).job(X, y, metadata)
 
     def fixed(self) -> Native:
         """With the steps that all the specimens gave."""

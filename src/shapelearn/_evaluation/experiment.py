@@ -76,23 +76,26 @@ class Experiment:
         codes, probabilities = np.full(len(fold.test), UNCLASSIFIED), np.full(len(fold.test), np.nan)
         if not test.size:
             return Outcome(codes, probabilities, test, None)
-        sizes = self.sizes if candidate.takes_sizes else None
-        columns = {
-            "sizes": sizes,
-            "groups": design.units if design.grouped else None,
-            "individuals": design.individuals,
-        }
-        metadata = {name: values[train] for name, values in columns.items() if values is not None}
         with within(rows=train):
-            judge = candidate.fitted(known, design.classes[design.codes[train]], metadata)
+            judge = candidate.fitted(
+                known, design.classes[design.codes[train]], self.metadata(candidate, train)
+            )
         with within(rows=test):
-            answers = judge(new, None if sizes is None else sizes[test])
+            answers = judge(new, self.metadata(candidate, test).get("sizes"))
         asked = self.usable[fold.test]
         codes[asked], probabilities[asked] = (
             pd.Index(design.classes).get_indexer(answers.labels),
             answers.probabilities,
         )
         return Outcome(codes, probabilities, test, answers.details)
+
+    def metadata(self, candidate: Candidate, rows: Array) -> dict[str, Array]:
+        columns = {
+            "sizes": self.sizes if candidate.takes_sizes else None,
+            "groups": self.design.units if self.design.grouped else None,
+            "individuals": self.design.individuals,
+        }
+        return {name: values[rows] for name, values in columns.items() if values is not None}
 
     def split(self, fold: Fold) -> Split:
         train = fold.train(self.design)

@@ -8,22 +8,28 @@ from scipy.special import gammaln
 
 from shapelearn._evaluation.candidates import Candidate
 from shapelearn._evaluation.experiment import Experiment
+from shapelearn._evaluation.shortcuts import bounds
 from shapelearn._statistics import cells, p_value, shuffled_cells
 
 _FEW_ARRANGEMENTS = 100
+_TIE = 1e-6
 
 
 def permutation_test(experiment: Experiment, candidate: Candidate, count: int) -> tuple[float, list[str]]:
     """The p-value of the balanced accuracy in one repeat of the folds, and any note on its limits."""
     single = experiment.once()
-    observed, *permuted = experiment.workers.map(
-        partial(_score, single, candidate), range(count + 1), "Permuting labels"
+    (observed,) = experiment.workers.map(partial(_score, single, candidate, 0.0), [0], "Validating")
+    permuted = experiment.workers.map(
+        partial(_score, single, candidate, observed), range(1, count + 1), "Permuting labels"
     )
     return p_value(observed, np.array(permuted)), _limits(experiment)
 
 
-def _score(experiment: Experiment, candidate: Candidate, permutation: int) -> float:
-    """Permutation 0 keeps the real labels. Each labelling gets the folds that the plan makes for it."""
+def _score(experiment: Experiment, candidate: Candidate, observed: float, permutation: int) -> float:
+    """The balanced accuracy; or, as soon as its errors show that it is below `observed`, a bound that is too.
+
+    Permutation 0 keeps the real labels. Each labelling gets the folds that the plan makes for it.
+    """
     if permutation:
         design, rows = experiment.design, experiment.plan.scored_rows(experiment.design)
         cell_class, cell_unit, cell = cells(design.codes[rows], design.units[rows])
@@ -33,9 +39,22 @@ def _score(experiment: Experiment, candidate: Candidate, permutation: int) -> fl
         experiment = replace(experiment, design=replace(design, codes=codes))
     folds = experiment.plan.folds(experiment.design, experiment.X)
     sample = experiment.sample(folds)
-    return sample.mean(
-        np.concatenate([experiment.held_out((candidate, fold)).codes for fold in folds]) == sample.codes
-    )
+    # Every answer counts as right until it is shown to be wrong: first cheaply, and then by whole fits.
+    correct = np.ones(len(sample.codes), dtype=bool)
+    by_fold = np.split(correct, np.cumsum([len(fold.test) for fold in folds])[:-1])
+    unsettled = []
+    for fold, own in zip(folds, by_fold, strict=True):
+        known = bounds(experiment, candidate, fold)
+        own[:] = known.perhaps_right
+        if sample.mean(correct) < observed - _TIE:
+            return sample.mean(correct)
+        if not known.settled:
+            unsettled.append((fold, own))
+    for fold, own in unsettled:
+        own[:] = experiment.held_out((candidate, fold)).codes == experiment.design.codes[fold.test]
+        if sample.mean(correct) < observed - _TIE:
+            break
+    return sample.mean(correct)
 
 
 def _limits(experiment: Experiment) -> list[str]:

@@ -1,5 +1,7 @@
 """Removing position and size."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -25,7 +27,7 @@ def as_real(Z: Array) -> Array:
 
 
 def flat(X: Array) -> Array:
-    return X.reshape(len(X), int(np.prod(X.shape[1:])))
+    return X.reshape(len(X), math.prod(X.shape[1:]))
 
 
 def centroids(X: Array) -> Array:

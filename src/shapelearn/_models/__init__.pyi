@@ -5,6 +5,7 @@ from .classifier import classifier_for as classifier_for
 from .classifier import model_of as model_of
 from .classifier import settings_of as settings_of
 from .completion import Completion as Completion
+from .contenders import contending_classes as contending_classes
 from .description import approximation as approximation
 from .description import described as described
 from .identification import Identifications as Identifications

@@ -126,16 +126,13 @@ def fit_model(settings: Settings, reference: ReferenceSet) -> Model:
         return _fitted(settings, reference)
 
 
-def _fitted(settings: Settings, reference: ReferenceSet) -> Model:
-    X, labels, sizes = reference.coordinates, reference.labels, reference.sizes
-    priors = checked_priors(settings.priors, reference.classes, reference.codes)
+def prepared_for_fit(settings: Settings, reference: ReferenceSet) -> tuple[Preparation, Training, Design]:
+    X, sizes = reference.coordinates, reference.sizes
     given_parts = None if settings.parts is None else checked_parts(settings.parts, X.shape[1])
     if settings.use_size:
         refuse_constant_size(X, sizes, given_parts)
-    seed = fixed_seed(settings.random_state)
-    steps = settings.preparation or []
     with within(rows=reference.rows):
-        preparation, prepared = fit_preparation(settings.steps, X, labels, sizes, given_parts)
+        preparation, prepared = fit_preparation(settings.steps, X, reference.labels, sizes, given_parts)
         for row in np.flatnonzero(np.isnan(prepared[:, :, 0]).all(axis=1)):
             raise refusal(Source("X"), Row(row), " has no part with the three landmarks that a shape needs.")
     if settings.use_size:
@@ -145,16 +142,24 @@ def _fitted(settings: Settings, reference: ReferenceSet) -> Model:
         parts=preparation.parts or [np.arange(prepared.shape[1])],
         use_size=bool(settings.use_size),
         approximate=settings.approximates(len(X)),
-        seed=seed,
+        seed=fixed_seed(settings.random_state),
         outline=bool(settings.outline),
     )
+    return preparation, Training(prepared, sizes, reference.codes, reference.individuals), design
+
+
+def _fitted(settings: Settings, reference: ReferenceSet) -> Model:
+    X, sizes, steps = reference.coordinates, reference.sizes, settings.preparation or []
+    priors = checked_priors(settings.priors, reference.classes, reference.codes)
+    preparation, training, design = prepared_for_fit(settings, reference)
+    prepared = training.landmarks
     scorer, rows, evidence = fit_scorer(
-        Training(prepared, sizes, reference.codes, reference.individuals),
+        training,
         reference.groups,
         design,
         n_held_out=_HELD_OUT,
         distances=settings.verdicts,
-        prepared_on=preparation.refitting(X, labels, sizes),
+        prepared_on=preparation.refitting(X, reference.labels, sizes),
     )
     completion = None
     if preparation.takes_draws and not settings.outline:
@@ -164,7 +169,7 @@ def _fitted(settings: Settings, reference: ReferenceSet) -> Model:
     taxa = None if settings.ranks is None else taxon_codes(settings.ranks.loc[reference.classes])
     return Model(
         settings=replace(settings, preparation=settings.preparation and [clone(step) for step in steps]),
-        seed=seed,
+        seed=design.seed,
         preparation=preparation,
         scorer=scorer,
         record=record,

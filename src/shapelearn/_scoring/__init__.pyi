@@ -4,6 +4,7 @@ from .blocks import Features as Features
 from .blocks import Training as Training
 from .ensembles import having as having
 from .fitting import fit_scorer as fit_scorer
+from .fitting import member_scores as member_scores
 from .members import CENTRES as CENTRES
 from .members import EXACT_LIMIT as EXACT_LIMIT
 from .operations import TINY as TINY

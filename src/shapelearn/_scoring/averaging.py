@@ -12,7 +12,9 @@ from shapelearn._scoring.operations import Average, Sum
 from shapelearn._statistics import fit_temperature, smoothed_targets
 
 _SELECTIVITY = 2.0  # Of the weights: between a plain average (0) and picking the best member (∞).
-_NEGLIGIBLE = 0.005  # A member with less weight is left out.
+# A member with less weight is left out. It would cost as much time as any, and change few identifications.
+_LEAST_WEIGHT = 0.05
+_LEAST_POWER = 0.005  # Of a part, so that a specimen with that part alone still has a likeliest class.
 
 
 class Weighting(NamedTuple):
@@ -29,9 +31,9 @@ def fit_weighting(scores: Array, codes: Array, handicaps: Sequence[Sequence[floa
     # The differences between summed log losses are noisy in proportion to √n.
     weights = softmax(-_SELECTIVITY * (losses + np.concatenate(handicaps)) / np.sqrt(max(rows.sum(), 1)))
     owners = np.repeat(np.arange(len(handicaps)), [len(own) for own in handicaps])
-    kept = (np.bincount(owners, weights) > _NEGLIGIBLE)[owners]
+    kept = (np.bincount(owners, weights) > _LEAST_WEIGHT)[owners]
     if not rows.all():  # The first score is the one that every specimen has.
-        kept[0], weights[0] = True, max(weights[0], _NEGLIGIBLE)
+        kept[0], weights[0] = True, max(weights[0], _LEAST_WEIGHT)
     weights = weights[kept] / weights[kept].sum()
     shares = np.bincount(owners[kept], weights, len(handicaps))
     return Weighting(Average(inverse_temperatures[kept], weights), kept, shares)
@@ -50,5 +52,5 @@ def fit_product(scores: Array, codes: Array) -> Sum:
         slopes = np.tensordot(evidence, weights[:, None] * (np.exp(logs) - targets), axes=2)
         return float(-weights @ np.sum(targets * logs, axis=1)), slopes
 
-    start, bounds = np.full(len(scores), 0.5), [(_NEGLIGIBLE, 1.0)] * len(scores)
+    start, bounds = np.full(len(scores), 0.5), [(_LEAST_POWER, 1.0)] * len(scores)
     return Sum(minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-13, "gtol": 1e-8}).x)

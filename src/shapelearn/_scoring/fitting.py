@@ -72,6 +72,13 @@ def fit_scorer(
     return replace(scorer, distances=fit_distances(training, design)), rows, Evidence(scores, found[order])
 
 
+def member_scores(training: Training, design: Design, new: Array, sizes: Array | None) -> Array:
+    """(scores, n, n_classes) from all members of a model with one part, which need no inner folds."""
+    (ensemble,) = ensembles_for(training, design)
+    fitted = Subset(training, ensemble.parts, design).fit(ensemble, ensemble.members)
+    return np.stack(results(list(chain(*fitted.scores.values())), new, sizes))
+
+
 def _inner_splits(codes: Array, groups: Array | None, seed: int, n_held_out: int) -> list[Split]:
     splits = stratified_folds(codes, groups, _FOLDS if len(codes) <= _MANY else _FOLDS_OF_MANY, seed)
     if not splits:

@@ -14,7 +14,7 @@ from shapelearn._statistics import Split
 
 # A fit to four fifths of few specimens sees larger distances than the final fit will, so that too few
 # strangers would be called unknown. Hence as many folds as this many multiplications allow.
-_BUDGET, _MOST_FOLDS = 3e7, 40
+_BUDGET, _MOST_FOLDS = 3e7, 15
 _POOLED_SPECIMENS = 30  # The weight of the pooled spread in each class's own.
 
 

@@ -7,6 +7,7 @@ sample covariance, tapered by the distance between landmarks in the mean shape.
 
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -63,12 +64,12 @@ class Covariance:
         self.target = target
         self.rows = target.apply(residuals)
         self.axes = spectrum(self.rows)
+        self.variance = max(_mean_square(self.rows), 1e-3)
 
     def whitener(self, amount: float | None = None) -> Whitener:
         """By default with Ledoit and Wolf's amount."""
         amount = ledoit_wolf_amount(self.rows, self.axes) if amount is None else amount
-        variance = max(float(np.mean(self.rows**2)), 1e-3)
-        return Whitener(self.target, self.axes.shrunk(amount), (amount * variance) ** -0.5)
+        return Whitener(self.target, self.axes.shrunk(amount), (amount * self.variance) ** -0.5)
 
 
 def standardising_target(residuals: Array, total_variances: Array) -> Target:
@@ -99,12 +100,15 @@ class Targets:
 
     def __init__(self, residuals: Array, pole: Array, total_variances: Array) -> None:
         self.pole = pole
-        variance = max(np.mean(residuals**2), 1e-6 * total_variances.mean() + 1e-24)
+        variance = max(_mean_square(residuals), 1e-6 * total_variances.mean() + 1e-24)
         self.scales = np.full(pole.size, variance**-0.5)
         self.residuals = residuals * self.scales
-        # The median, so that one wild landmark does not drown the others.
-        by_landmark = np.mean(self.residuals.reshape(-1, *pole.shape) ** 2, axis=(0, 2))
-        self.typical = max(float(np.median(by_landmark)), 1e-4)
+
+    @cached_property
+    def typical(self) -> float:
+        """The landmarks' median variance, so that one wild landmark does not drown the others."""
+        by_landmark = np.square(self.residuals).mean(axis=0).reshape(self.pole.shape).mean(axis=1)
+        return float(max(median(by_landmark.tolist()), 1e-4))
 
     def isotropic(self) -> Target:
         return Target([], [], self.scales)
@@ -113,17 +117,14 @@ class Targets:
         """The tapered covariance, with that share replaced by a smooth one that ignores the data."""
         columns, roots = [], []
         for own, tapered, taper in self._patches:
-            smooth = self.typical * taper * np.tile(np.eye(self.pole.shape[1]), self._tiles(own))
+            axes = own % self.pole.shape[1]
+            smooth = self.typical * taper * (axes[:, None] == axes)
             identity = np.eye(len(own))
             block = (1 - smoothness) * tapered + smoothness * smooth + _NUGGET * self.typical * identity
             lower = np.linalg.cholesky(block / (1 + _NUGGET * self.typical))
             columns.append(own)
             roots.append(solve_triangular(lower, identity, lower=True, check_finite=False).T)
         return Target(columns, roots, self.scales)
-
-    def _tiles(self, columns: Array) -> tuple[int, int]:
-        landmarks = len(columns) // self.pole.shape[1]
-        return landmarks, landmarks
 
     @cached_property
     def _patches(self) -> list[tuple[Array, Array, Array]]:
@@ -137,6 +138,10 @@ class Targets:
             own = self.residuals[:, columns]
             patches.append((columns, taper * (own.T @ own) / len(own), taper))
         return patches
+
+
+def _mean_square(values: Array) -> float:
+    return float(np.vdot(values, values)) / values.size
 
 
 def _neighbourhoods(pole: Array, members: Array) -> list[Array]:
