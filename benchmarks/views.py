@@ -4,6 +4,7 @@ python benchmarks/views.py [--repeats N] [SET ...]
 """
 
 import argparse
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -23,11 +24,11 @@ LACKING = 0.2  # The share of specimens from which each view but the first is ta
 
 def held_out(data, X, parts, n_repeats):
     """Balanced error and calibration error, in per cent."""
-    tables = []
+    tables, steps = [], [sl.preparation.EstimateMissing()] if parts is None and np.isnan(X).any() else None
     for repeat in fixed_folds(data, n_repeats):
         for train, test in repeat:
             groups = None if data.groups is None else data.groups[train]
-            model = sl.ShapeClassifier(parts=parts).fit(X[train], data.y[train], groups)
+            model = sl.ShapeClassifier(parts=parts, preparation=steps).fit(X[train], data.y[train], groups)
             tables.append(model.identify(X[test], nearest=0).assign(truth=data.y[test]))
     found = pd.concat(tables)
     error = 1 - recall_score(found.truth, found.label.astype(str), average="macro")
@@ -41,6 +42,7 @@ def main():
     parser.add_argument("--repeats", type=int)
     parser.add_argument("--together", action="store_true", help="skip the other columns")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", sl.DataWarning)  # Of the few landmarks that are estimated.
     print("| Set | Each view alone | Together | With views missing |\n| --- | --- | ---: | ---: |")
     for data in load_all(options.sets):
         views = [data.X, *(load(f"{data.name}_{view}").X for view in VIEWS[data.name])]

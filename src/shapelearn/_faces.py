@@ -28,11 +28,12 @@ _PROFILE = {
 # A profile shows one of each pair; a 3D face has both, this far from the midline.
 _PAIRED = {"eye": (0.52, 0.28, 0.32), "ear": (-0.18, 0.02, 0.72)}
 _SIDE_LINKS = [("nose bridge", "eye"), ("eye", "ear"), ("ear", "chin"), ("ear", "back of head")]
-# The landmark that sets a class apart from the first, and its shift.
-_CLASSES = {
-    "ordinary": ("nose tip", (0.0, 0.0)),
-    "long nose": ("nose tip", (0.96, 0.28)),
-    "long chin": ("chin", (0.45, -0.89)),
+# The landmarks that set a class apart from the ordinary face, and their shifts.
+_CLASSES: dict[str, dict[str, tuple[float, float]]] = {
+    "ordinary": {},
+    "long nose": {"nose tip": (0.96, 0.28)},
+    "long chin": {"chin": (0.45, -0.89)},
+    "heavy jaw, high hairline": {"chin": (0.45, -0.89), "throat": (-0.2, -0.98), "hairline": (-0.6, 0.8)},
 }
 _UNRELIABLE = "hair tuft"
 
@@ -73,15 +74,30 @@ def pinocchio_faces(
     """
     if classes not in (2, 3) or dimensions not in (2, 3):
         raise InputError(f"Faces come in 2 or 3 classes and dimensions, not {classes} and {dimensions}.")
-    template, names, wireframe = _template(dimensions)
+    return _faces(list(_CLASSES)[:classes], per_class, dimensions, (effect, noise, wander), posed, seed)
+
+
+def jaw_and_hairline_faces(per_class: int = 30, *, wander: float = 0.15, seed: int = 0) -> Faces:
+    """Two classes that differ as the paper's women and men do, in the jaw and the hairline."""
+    return _faces(["ordinary", "heavy jaw, high hairline"], per_class, 2, (0.12, 0.025, wander), True, seed)
+
+
+def _faces(
+    kinds: list[str],
+    per_class: int,
+    dimensions: int,
+    lengths: tuple[float, float, float],
+    posed: bool,
+    seed: int,
+) -> Faces:
+    (effect, noise, wander), (template, names, wireframe) = lengths, _template(dimensions)
     rng = np.random.default_rng(seed)
-    kinds = list(_CLASSES)[:classes]
     labels = np.repeat(kinds, per_class)
     X = template + noise * rng.normal(size=(len(labels), *template.shape))
     X[:, names.index(_UNRELIABLE)] += wander * rng.normal(size=(len(labels), dimensions))
     for kind in kinds:
-        landmark, shift = _CLASSES[kind]
-        X[labels == kind, names.index(landmark), :2] += effect * np.array(shift)
+        for landmark, shift in _CLASSES[kind].items():
+            X[labels == kind, names.index(landmark), :2] += effect * np.array(shift)
     specimens = Specimens(
         _posed(X, rng) if posed else X,
         ids=[f"generated {row + 1}" for row in range(len(X))],
@@ -90,7 +106,7 @@ def pinocchio_faces(
         wireframe=wireframe,
         source="generated faces",
     )
-    informative = [names.index(_CLASSES[kind][0]) for kind in kinds[1:]]
+    informative = [names.index(landmark) for kind in kinds for landmark in _CLASSES[kind]]
     return Faces(specimens, labels, informative, names.index(_UNRELIABLE))
 
 

@@ -74,10 +74,6 @@ def inline(svg: bytes) -> Markup:
     return Markup(re.sub('<g id="[^"]*"', "<g", svg[svg.index(b"<svg") :].decode()))
 
 
-def svg_figure(name: str, fill: Callable[[Figure], None], size: tuple[float, float]) -> str:
-    return figure_files(name, fill, size, ["svg"])["svg"].decode()
-
-
 def figure_files(
     name: str, fill: Callable[[Figure], None], size: tuple[float, float], formats: Sequence[str]
 ) -> dict[str, bytes]:

@@ -1,32 +1,67 @@
-"""The Pinocchio effect, drawn on two generated faces."""
+"""Superimpositions of generated faces, in which it is known where the classes differ."""
+
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from shapelearn._analysis import LEAST_SQUARES, RESISTANT
-from shapelearn._faces import pinocchio_faces
-from shapelearn._geometry import procrustes_fit, resistant_fit
-from shapelearn._report.panels import svg_figure
+from shapelearn._analysis import LEARNT, LEAST_SQUARES, RESISTANT, means_by_class, superimposed_means
+from shapelearn._core import Array
+from shapelearn._faces import Faces, jaw_and_hairline_faces, pinocchio_faces
+from shapelearn._geometry import metric_factor, procrustes_fit, resistant_fit
+from shapelearn._metrics import FisherMetric
+from shapelearn._report.panels import figure_files
 from shapelearn.plots._internal import draw_means
 
 
-def pinocchio_figure() -> tuple[str, dict[str, float]]:
-    """The SVG, and for each fit the share of the squared residual that it leaves on the nose."""
+class Superimpositions(NamedTuple):
+    faces: Faces
+    pairs: dict[str, Array]  # The two classes' shapes (2, k, d), under each fit.
+    title: str
+    place: str  # Where they truly differ.
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """For each fit, how much of the squared difference it puts there."""
+        squares = {name: np.square(pair[0] - pair[1]).sum(axis=1) for name, pair in self.pairs.items()}
+        return {name: float(own[self.faces.informative].sum() / own.sum()) for name, own in squares.items()}
+
+    def drawn(self, suffix: str = "svg") -> bytes:
+        classes, wireframe = list(dict.fromkeys(self.faces.labels)), self.faces.specimens.wireframe
+
+        def draw(figure: Figure) -> None:
+            figure.suptitle(self.title, y=1.08)
+            axes = figure.subplots(1, len(self.pairs), sharex=True, sharey=True)
+            for ax, (name, pair) in zip(axes, self.pairs.items(), strict=True):
+                draw_means(ax, pair, classes, wireframe, 1)
+                ax.set_title(f"{name}:\n{self.shares[name]:.1%} of the squared difference on {self.place}")
+
+        return figure_files("faces", draw, (10, 3.4), [suffix])[suffix]
+
+
+def pinocchio_effect() -> Superimpositions:
     faces = pinocchio_faces(1, effect=1.3, noise=0.008, wander=0, posed=False)
     ordinary, long_nosed = faces.specimens.coordinates
-    fits = {
-        LEAST_SQUARES: procrustes_fit(long_nosed, ordinary),
-        RESISTANT: resistant_fit(long_nosed, ordinary),
+    fits = {LEAST_SQUARES: procrustes_fit, RESISTANT: resistant_fit}
+    pairs = {name: np.stack([ordinary, fit(long_nosed, ordinary)]) for name, fit in fits.items()}
+    return Superimpositions(
+        faces, pairs, "Two generated faces that differ in the tip of the nose", "the nose"
+    )
+
+
+def learnt_superimposition(seed: int = 0, wander: float = 0.15, *, reverse: bool = False) -> Superimpositions:
+    """Figure 2 of Gill, Ritov and Dror. The metric is learnt from other faces than those that are drawn.
+
+    As there, the lighter face is fitted onto the heavier; with `reverse`, the other way round.
+    """
+    training, faces = (jaw_and_hairline_faces(wander=wander, seed=2 * seed + half) for half in (0, 1))
+    X, codes = faces.specimens.coordinates, (faces.labels != faces.labels[0]).astype(int)
+    metric = FisherMetric().fit(training.specimens.coordinates, training.labels).metric_
+    factors = {LEAST_SQUARES: None, LEARNT: metric_factor(metric, *X.shape[1:])}
+    order = slice(None, None, 1 if reverse else -1)  # The first of two means stays in place.
+    pairs = {
+        name: superimposed_means(means_by_class(X, codes, each)[order], each)[order]
+        for name, each in factors.items()
     }
-    squares = {name: ((fitted - ordinary) ** 2).sum(axis=1) for name, fitted in fits.items()}
-    shares = {name: float(square[faces.informative[0]] / square.sum()) for name, square in squares.items()}
-
-    def draw(figure: Figure) -> None:
-        figure.suptitle("Two generated faces that differ in the tip of the nose", y=1.08)
-        for ax, (name, fitted) in zip(
-            figure.subplots(1, 2, sharex=True, sharey=True), fits.items(), strict=True
-        ):
-            draw_means(ax, np.stack([ordinary, fitted]), list(faces.labels), faces.specimens.wireframe, 1)
-            ax.set_title(f"{name}:\n{shares[name]:.1%} of the squared residual on the nose")
-
-    return svg_figure("pinocchio", draw, (9, 3.4)), shares
+    title = "Means of generated faces that differ in jaw and hairline, while the tuft of hair wanders in both"
+    return Superimpositions(faces, pairs, title, "jaw and hairline")

@@ -8,7 +8,7 @@ from shapelearn._core import Specimens, listed, written_whole
 from shapelearn._faces import pinocchio_faces
 from shapelearn._io import write, write_table
 from shapelearn._models import ShapeClassifier
-from shapelearn._report import pinocchio_figure
+from shapelearn._report import Superimpositions, learnt_superimposition, pinocchio_effect
 from shapelearn._workflow.portraits import write_portrait
 from shapelearn._workflow.predicting import predict
 from shapelearn._workflow.publishing import publish
@@ -23,13 +23,17 @@ _ABOUT = (
 
 def demonstrate(folder: Path) -> Iterator[str]:
     """Write the files, and yield a paragraph for each stage."""
-    svg, shares = pinocchio_figure()
-    with written_whole(folder / "pinocchio.svg") as scratch:
-        scratch.write_text(svg, encoding="utf-8")
-    fits = "; ".join(f"{name.lower()}, {share:.1%}" for name, share in shares.items())
+    shares = _drawn(pinocchio_effect(), folder / "pinocchio.svg")
     yield (
         "Two generated faces differ only in the tip of the nose. Least squares smears that over the head; a "
-        f"resistant fit does not. The share of the squared residual that stays on the nose: {fits}."
+        f"resistant fit does not. The share of the squared difference that stays on the nose: {shares}."
+    )
+    shares = _drawn(learnt_superimposition(), folder / "learnt_metric.svg")
+    yield (
+        "Two classes of generated faces differ in jaw and hairline, while a tuft of hair wanders in both. "
+        f"The share of the squared difference between their means that lies on jaw and hairline: {shares}. "
+        f"Fitted the other way round: {_in_words(learnt_superimposition(reverse=True))}. So a learnt metric "
+        "is no sure guide to where shapes differ."
     )
 
     reference = pinocchio_faces(30, classes=3).specimens
@@ -46,7 +50,19 @@ def demonstrate(folder: Path) -> Iterator[str]:
     write_table(tally.counting(table), folder / "identifications.csv")
     yield str(tally)
     yield _published(study.model, reference, new[::5], folder)
-    yield f"Open {folder / 'report.html'}, {folder / 'identifications.html'} and {folder / 'pinocchio.svg'}."
+    pages = "report.html", "identifications.html", "pinocchio.svg", "learnt_metric.svg"
+    yield f"Open {listed(folder / name for name in pages)}."
+
+
+def _drawn(fits: Superimpositions, path: Path) -> str:
+    """Write the figure, and give its shares in words."""
+    with written_whole(path) as scratch:
+        scratch.write_bytes(fits.drawn())
+    return _in_words(fits)
+
+
+def _in_words(fits: Superimpositions) -> str:
+    return "; ".join(f"{name.lower()}, {share:.1%}" for name, share in fits.shares.items())
 
 
 def _published(model: ShapeClassifier, reference: Specimens, new: Specimens, folder: Path) -> str:
