@@ -164,5 +164,6 @@ def test_bad_options_are_named(options, message):
 @pytest.mark.parametrize("kind", ["rbf", "tangent"])
 def test_a_matrix_too_large_for_memory_is_refused(kind, monkeypatch):
     monkeypatch.setattr(_resources, "total_memory", lambda: 1000)
+    monkeypatch.setattr(_resources, "_NOT_WORTH_ASKING", 0)
     with pytest.raises(InputError, match="60 × 60 needs"):
         procrustes_kernel(classes_of_shapes()[0], kind=kind)

@@ -81,5 +81,6 @@ def test_bad_input_is_named(Classifier, monkeypatch):
     with pytest.raises(InputError, match=r"specimen 5 has missing coordinates .* landmark 2"):
         model.predict(X)
     monkeypatch.setattr(_resources, "total_memory", lambda: 1000)
+    monkeypatch.setattr(_resources, "_NOT_WORTH_ASKING", 0)
     with pytest.raises(InputError, match="of memory"):
         Classifier().fit(X[10:], y[10:])

@@ -11,6 +11,7 @@ from support import classes_of_shapes, load
 
 import shapelearn as sl
 from shapelearn._scoring import averaging, landmark_pairs, ridge
+from shapelearn._scoring.averaging import fit_weighting
 from shapelearn._statistics import shrinkage
 
 
@@ -80,3 +81,12 @@ def test_replicates_lower_the_weight_of_a_sloppy_landmark(dimensions):
     )
     assert untold.argmin() == told.argmin() == 4
     assert told[4] < 0.7 * untold[4]
+
+
+def test_a_lone_members_share_is_never_rounded_above_one():
+    """A model file refuses a share outside 0 to 1."""
+    rng = np.random.default_rng(0)
+    shares = [
+        fit_weighting(rng.normal(size=(4, 6, 2)), np.arange(6) % 2, [[0] * 4]).shares[0] for _ in range(60)
+    ]
+    assert 1 - 1e-12 < min(shares) <= max(shares) == 1

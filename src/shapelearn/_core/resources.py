@@ -17,8 +17,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _OWN_CGROUPS = Path("/proc/self/cgroup")
-_NOT_WORTH_ASKING = 1e7  # Bytes. Asking the system takes longer than work on so few.
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
+_NOT_WORTH_ASKING = 1e7  # Bytes. Asking the system takes longer than work on so few.
 _THREAD_VARIABLES = ("VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS")
 _reserved = ContextVar("threads", default=0)
 _held_to_one: list[None] = []  # An entry for each open `one_blas_thread`, in any thread.

@@ -29,7 +29,8 @@ class Rival(NamedTuple):
     candidate: Candidate
 
 
-def rivals(candidate: Candidate, compare: object, experiment: Experiment) -> list[Rival]:
+def rivals(candidate: Candidate, compare: object, experiment: Experiment, *, paper: bool) -> list[Rival]:
+    """`paper` allows the two machines that show what the paper's metric does."""
     if isinstance(compare, Mapping):
         return [Rival("given", str(name), candidate_for(rival)) for name, rival in compare.items()]
     if compare not in (True, False, None, "size"):
@@ -44,7 +45,7 @@ def rivals(candidate: Candidate, compare: object, experiment: Experiment) -> lis
     ]
     if settings.use_size or compare == "size" or experiment.sizes is not None:
         others += _size_rivals(candidate, experiment)
-    if is_comparable(settings, experiment.X):
+    if paper and is_comparable(settings, experiment.X):
         plain, learnt = (Foreign(PaperMachine(candidate.steps, learnt)) for learnt in (False, True))
         others += [
             Rival(_PAPER_PLAIN, "Gill et al.'s SVM on plain distances", plain),

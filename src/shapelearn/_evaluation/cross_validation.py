@@ -18,6 +18,7 @@ from shapelearn._evaluation.plan import Fold
 from shapelearn._evaluation.result import Evaluation
 from shapelearn._evaluation.shortcuts import correct_in
 from shapelearn._evaluation.summary import summarise
+from shapelearn._models import warn_of_unregistered_outlines
 
 
 class CrossValidation(NamedTuple):
@@ -118,14 +119,16 @@ def evaluate(
     sampling = Sampling(groups=groups, sizes=sizes, individuals=individuals)
     scheme = Scheme(cv=cv, repeats=repeats, random_state=random_state, n_jobs=n_jobs, scheduler=scheduler)
     experiment = make_experiment(candidate, X, y, sampling, scheme)
+    if candidate.settings is not None:
+        warn_of_unregistered_outlines(experiment.X, outline=candidate.settings.outline)
     return cross_validate(candidate, experiment, compare, permutations).evaluation
 
 
 def cross_validate(
-    candidate: Candidate, experiment: Experiment, compare: object, permutations: int
+    candidate: Candidate, experiment: Experiment, compare: object, permutations: int, *, paper: bool = True
 ) -> CrossValidation:
     permutations = whole_number(permutations, "permutations", 0, MAX_PERMUTATIONS)
-    candidate, others = experiment.ready(candidate), rivals(candidate, compare, experiment)
+    candidate, others = experiment.ready(candidate), rivals(candidate, compare, experiment, paper=paper)
     candidates = [candidate, *(experiment.ready(rival.candidate).varied(verdicts=False) for rival in others)]
     experiment = with_room_for(candidates, experiment)
     folds = experiment.plan.checked_folds(experiment.design, experiment.X)

@@ -5,10 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, clone
-from sklearn.exceptions import ConvergenceWarning
 
 from shapelearn._core import Array, DataWarning, InputError, LandmarkEstimator
-from shapelearn._metrics import FisherMetric
+from shapelearn._metrics import default_fisher_metric
 from shapelearn._models import ProcrustesSVC, Settings
 
 # Within these limits the two machines cost a small share of the default model's own fit.
@@ -53,8 +52,6 @@ class PaperMachine(ClassifierMixin, LandmarkEstimator):
 
 def _fisher_metric(X: Array, y: Array) -> Array | None:
     try:
-        # An unsettled metric is still valid, and is scored as it is. Its α is not the user's to raise.
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return FisherMetric().fit(X, y).metric_
+        return default_fisher_metric(X, y)
     except InputError:  # The fold has no scatter to learn from.
         return None

@@ -130,6 +130,13 @@ class FisherMetric(MetricLearner):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn Q from X, of shape (n, k, d), and the labels y, of shape (n,)."""
+        if problem := self._learn(X, y):
+            message = f"The Fisher metric did not converge at alpha={self.alpha:g}: {problem}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _learn(self, X: ArrayLike, y: ArrayLike) -> str:
+        """Also says what kept the search from settling, if anything did."""
         self._check_parameters()
         landmarks = check_landmarks(X)
         codes = encode_labels(y, len(landmarks))[1]
@@ -140,12 +147,11 @@ class FisherMetric(MetricLearner):
         results = (first, *(search.finish(start, penalty) for start in starts))
         best = min(results, key=lambda result: (_is_steep(result, penalty), result.fun))
         self.metric_, condition = search.metric(best.x)
-        _warn_if_unsettled(best, condition, penalty, self.alpha)
         self.ratio_ = best.ratio
         self.penalty_ = float(penalty)
         self.n_iter_ = int(best.nit)
         self._dimensions = landmarks.shape[2]
-        return self
+        return _unsettled(best, condition, penalty)
 
     def _check_parameters(self) -> None:
         if not (isinstance(self.alpha, Real) and 0 <= self.alpha < np.inf):
@@ -281,17 +287,19 @@ def _is_steep(result: Any, penalty: float) -> bool:
     return bool(np.abs(result.jac).max() > 1e-3 * (1 + penalty))
 
 
-def _warn_if_unsettled(result: Any, condition: float, penalty: float, alpha: float) -> None:
+def _unsettled(result: Any, condition: float, penalty: float) -> str:
     if condition > _COLLAPSED:
-        problem = (
-            f"it heads for a singular matrix, with eigenvalues {condition:.0e} times apart. Raise alpha."
-        )
-    elif result.status == 1:
-        problem = f"it still moved after {counted(result.nit, 'iteration')}. Raise alpha or max_iter."
-    elif _is_steep(result, penalty):
+        return f"it heads for a singular matrix, with eigenvalues {condition:.0e} times apart. Raise alpha."
+    if result.status == 1:
+        return f"it still moved after {counted(result.nit, 'iteration')}. Raise alpha or max_iter."
+    if _is_steep(result, penalty):
         # The optimiser calls this success. It happens where a mean flips between two equally good shapes.
-        problem = "it spreads the specimens so far that they have no clear mean. Raise alpha."
-    else:
-        return
-    message = f"The Fisher metric did not converge at alpha={alpha:g}: {problem}"
-    warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return "it spreads the specimens so far that they have no clear mean. Raise alpha."
+    return ""
+
+
+def default_fisher_metric(X: Array, y: Array) -> Array:
+    """For classifiers whose α is not the user's to raise. An unsettled metric is still a valid one."""
+    learner = FisherMetric()
+    learner._learn(X, y)
+    return learner.metric_

@@ -17,6 +17,7 @@ from .model import Model as Model
 from .model import fit_model as fit_model
 from .model import fixed_seed as fixed_seed
 from .offsets import shared_offset as shared_offset
+from .outlines import warn_of_unregistered_outlines as warn_of_unregistered_outlines
 from .part_evidence import part_scores as part_scores
 from .reference import Provenance as Provenance
 from .reference import ReferenceSet as ReferenceSet

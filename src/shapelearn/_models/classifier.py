@@ -11,15 +11,15 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
-from shapelearn._core import Array, LandmarkEstimator, Row, Source, check_landmarks, refusal, warn
+from shapelearn._core import Array, LandmarkEstimator, Row, Source, check_landmarks, refusal
 from shapelearn._decisions import Priors, verdict_table, with_names, with_probabilities
 from shapelearn._models.description import described
 from shapelearn._models.identification import Identifier
 from shapelearn._models.model import Model, fit_model
+from shapelearn._models.outlines import warn_of_unregistered_outlines
 from shapelearn._models.reference import reference_set
 from shapelearn._models.settings import Method, Settings
 from shapelearn._models.sizes import checked_sizes
-from shapelearn.preparation._internal import outline_advice
 
 
 class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
@@ -144,8 +144,7 @@ class ShapeClassifier(ClassifierMixin, LandmarkEstimator):
         reference = reference_set(
             X, y, groups, sizes if self.use_size else None, individuals, outline=self.outline
         )
-        if not self.outline and (advice := outline_advice(reference.coordinates)):
-            warn(advice)
+        warn_of_unregistered_outlines(reference.coordinates, outline=settings.outline)
         self._model = fit_model(settings, reference)
         self.classes_ = reference.classes
         return self

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from shapelearn._core import InputError, option
+from shapelearn._core import Array, InputError, option, warn
 from shapelearn.preparation import (
     EstimateMissing,
     MatchHandedness,
@@ -12,6 +12,7 @@ from shapelearn.preparation import (
     SlideSemilandmarks,
     Symmetrize,
 )
+from shapelearn.preparation._internal import outline_advice
 
 _FOR_LANDMARKS = (EstimateMissing, SelectLandmarks, SlideSemilandmarks, Symmetrize)
 
@@ -36,3 +37,8 @@ def registration_first(steps: Sequence[Any]) -> list[Any]:
     mirroring = MatchHandedness | RegisterOutlines
     reflect = any(getattr(step, "reflect", True) for step in steps if isinstance(step, mirroring))
     return [RegisterOutlines(reflect), *(step for step in steps if not isinstance(step, mirroring))]
+
+
+def warn_of_unregistered_outlines(X: Array, *, outline: bool) -> None:
+    if not outline and (advice := outline_advice(X)):
+        warn(advice)

@@ -36,7 +36,7 @@ def fit_weighting(scores: Array, codes: Array, handicaps: Sequence[Sequence[floa
         kept[0], weights[0] = True, max(weights[0], _LEAST_WEIGHT)
     weights = weights[kept] / weights[kept].sum()
     shares = np.bincount(owners[kept], weights, len(handicaps))
-    return Weighting(Average(inverse_temperatures[kept], weights), kept, shares)
+    return Weighting(Average(inverse_temperatures[kept], weights), kept, np.minimum(shares, 1))  # Rounding.
 
 
 def fit_product(scores: Array, codes: Array) -> Sum:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from shapelearn._metrics import FisherMetric, low_rank_factor, whitening_map
+from shapelearn._metrics import default_fisher_metric, low_rank_factor, whitening_map
 from shapelearn._scoring.blocks import Features, joined
 from shapelearn._scoring.members import (
     EXACT_LIMIT,
@@ -46,7 +46,7 @@ def _fisher_metric(features: Features) -> Shrunk | None:
     U, codes = features.parts[0].preshape.values[rows], features.codes[rows]
     if len(codes) == codes.max() + 1:  # One specimen per class shows no scatter to learn from.
         return None
-    return low_rank_factor(FisherMetric().fit(U, codes).metric_)
+    return low_rank_factor(default_fisher_metric(U, codes))
 
 
 def _no_metric(features: Features) -> None:

@@ -112,8 +112,9 @@ def train(
     select_landmarks : bool
         Whether to measure accuracy as landmarks are dropped.
     analyses : bool
-        False saves time: `Study.save` then leaves out size, allometry, the phenogram, the matrices of
-        distances, and the ordinations' ellipses and later axes.
+        False saves time. Neither the risk of strangers nor the paper's metric is then measured, and
+        `Study.save` leaves out size, allometry, the phenogram, the matrices of distances, and the
+        ordinations' ellipses and later axes.
 
         .. versionadded:: 1.1
 
@@ -183,9 +184,8 @@ def train(
             warn_of_small_classes(reference.labels, experiment.plan.scored)
             model = fit_model(settings, reference)
             selection = needed_landmarks(candidate.fixed(), experiment.once()) if select_landmarks else None
-            validated = cross_validate(
-                candidate, experiment, compare and ("size" if data.has_size else True), permutations
-            )
+            rivals = compare and ("size" if data.has_size else True)
+            validated = cross_validate(candidate, experiment, rivals, permutations, paper=bool(analyses))
             sections = [
                 *assessments(model, data, validated, extended=bool(analyses)),
                 what_was_read(specimens),
