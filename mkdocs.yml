@@ -4,7 +4,9 @@ theme:
   name: material
   font: false
   features: [content.code.copy, navigation.sections]
-exclude_docs: "*.py"
+exclude_docs: |
+  *.py
+  __pycache__/
 hooks: [docs/hooks.py]
 validation:
   omitted_files: warn
