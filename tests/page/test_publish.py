@@ -124,5 +124,6 @@ def test_the_command(in_pixels, tmp_path, capsys):
         assert ending.value.code == status
     told, messages = capsys.readouterr()
     assert NONE_HELD in told
+    assert "--guide shows them" in told
     assert "is an input" in messages
     assert "<h1>Wings &amp; things</h1>" in page.read_text("utf-8")

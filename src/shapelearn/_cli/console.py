@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from shapelearn._cli.streams import printable
-from shapelearn._core import InputError, is_input, protecting, writing
+from shapelearn._core import InputError, is_input, writing
 
 
 def tell(message: object) -> None:
@@ -26,9 +26,9 @@ def show_warning() -> Callable[..., None]:
     return show
 
 
-def check_output(output: Path, *inputs: Path | None, folder: bool = False) -> None:
+def check_output(output: Path, *, folder: bool = False) -> None:
     """Refuse, before the work, a place that cannot be written or that would overwrite an input."""
-    with writing(output), protecting(filter(None, inputs)):
+    with writing(output):
         existing = next(path for path in (output, *output.absolute().parents) if path.exists())
         if not folder and is_input(output, in_folders=output.suffix != ".html"):  # No page is data.
             raise InputError(

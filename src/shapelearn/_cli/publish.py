@@ -25,9 +25,13 @@ def publish(
     ] = None,
 ) -> None:
     """Write one web page on which anyone can identify a specimen."""
-    check_output(output, model / "model.shapelearn" if model.is_dir() else model, about, guide)
+    from shapelearn._models import model_of
+
+    check_output(output)
     fitted = shapelearn.load_model(model)
     disclosure = shapelearn.publish(fitted, output, title=title, about=about, guide=guide, y_axis=y_axis)
     print(f"Wrote {output} ({output.stat().st_size / 1000:,.0f} kB).\n{disclosure}")
     if about is None:
         print("It does not say who made it: --about adds that.")
+    if guide is None and model_of(fitted).reference.coordinates.shape[2] == 2:
+        print("A visitor has only a diagram to place the landmarks by: --guide shows them on a photograph.")

@@ -17,9 +17,11 @@ _OTHER_UNITS = 2.0  # A size so far outside the reference's, as a ratio, is take
 def contents(model: Model, shapes: Shapes, guide: Guide) -> dict[str, Any]:
     reference, known = model.reference, model.reference.provenance
     examples, sizes = shapes.examples()
+    tested = reference.validation
     ranks = [] if reference.rank_names is None else reference.rank_names.items()
     return {
         "classes": list(map(str, reference.classes)),
+        "untested": [] if tested is None else np.flatnonzero(np.isnan(tested.recall)).tolist(),
         "ranks": [{"rank": rank, "names": list(map(str, names))} for rank, names in ranks],
         "groupColumn": known.group_column,
         "landmarks": _landmarks(model, shapes),

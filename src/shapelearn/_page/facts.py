@@ -24,6 +24,7 @@ class Yardstick(NamedTuple):
 class Facts:
     classes: list[str]
     counts: list[int]
+    n_tested: int  # Of the classes.
     n_landmarks: int
     dimensions: int
     size: str | None  # What of size is used, as the end of a sentence.
@@ -50,6 +51,7 @@ def facts_of(model: Model, shapes: Shapes, *, has_photograph: bool) -> Facts:
     return Facts(
         classes=list(map(str, reference.classes)),
         counts=np.bincount(reference.codes).tolist(),
+        n_tested=0 if reference.validation is None else int(np.isfinite(reference.validation.recall).sum()),
         n_landmarks=len(shapes.asked),
         dimensions=reference.coordinates.shape[2],
         size=size,

@@ -13,7 +13,7 @@ from shapelearn._core import Array
 from shapelearn._decisions import HeldOut
 from shapelearn._statistics import residuals_by_code
 
-_MOST_CLASSES = 5
+_MOST_CLASSES = 3  # Their odds fill a plane. More would overlap on it although the model parts them.
 _FEWEST_SPECIMENS = 3  # That can span an ellipse.
 _RADIUS = np.sqrt(-2 * np.log(0.1))  # In standard deviations: 90% of a normal distribution in the plane.
 _RADIUS_ON_A_LINE = 1.645
@@ -46,12 +46,12 @@ def _map(record: HeldOut, members: Array) -> dict[str, Any]:
 
 
 def _axes(scores: Array, own: Array) -> Array:
-    """(2, members): the log odds of the class against its nearest rival, and what best parts the others."""
+    """(2, members): the log odds of the class against its nearest rival, and of the third against both."""
     n_members = scores.shape[1]
     axes = np.zeros((2, n_members))
     axes[0, :2] = -1, 1
     if n_members > 2:
-        axes[1] = np.r_[[-0.5, -0.5], np.full(n_members - 2, 1 / (n_members - 2))]
+        axes[1] = -0.5, -0.5, 1
     places = scores @ axes.T
     # In units of the spread within classes, and uncorrelated there, so that the ellipses are roundish.
     covariance = np.cov(residuals_by_code(places, own).T) + 1e-9 * np.eye(2)

@@ -27,6 +27,24 @@ def test_the_page_says_what_it_is_and_tries_examples(visit, trained, tmp_path):
         expect(visitor.page.locator(".headline")).to_be_in_viewport()
 
 
+def test_a_kind_that_was_never_tested_does_not_share_the_others_record(visit, tmp_path):
+    X, y = classes_of_shapes(per_class=10, classes=5, noise=0.02)
+    with warnings.catch_warnings(action="ignore", category=sl.DataWarning):
+        study = sl.train(
+            specimens_of(X[8:], y[8:]), "label", method="lda", repeats=1, compare=False, analyses=False
+        )
+    visitor = visit(study.model)
+    assert "In testing on 4 of them" in visitor.text(".lead")
+    sl.write(specimens_of(X[8:], y[8:]), tmp_path / "new.csv")
+    visitor.open(tmp_path / "new.csv")
+    expect(visitor.page.locator(".verdict")).to_contain_text("too few of class 0 to test")
+    visitor.page.locator("#specimens button").nth(2).click()
+    assert visitor.page.locator(".map ellipse").count() == 3  # More would seem to overlap.
+    visitor.press("Try an example")
+    expect(visitor.page.locator("#specimens [aria-current=true]")).to_be_attached()
+    assert visitor.page.evaluate("document.getElementById('specimens').scrollTop") > 0
+
+
 def test_a_reload_or_a_slip_loses_no_work(visit, trained, tmp_path):
     model, new = trained()
     sl.write(new, tmp_path / "new.csv")

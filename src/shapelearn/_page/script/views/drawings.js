@@ -48,6 +48,7 @@ export function overlay(prepared, code, probability) {
 }
 
 const [WIDTH, HEIGHT] = [400, 280];
+const LETTER = 13;
 
 /** The likeliest class and its look-alikes as ellipses, and a dot for each of the `answers`. */
 export function map(code, answers) {
@@ -69,11 +70,12 @@ export function map(code, answers) {
   );
   const numbers = regions.map(({ centre }, at) => {
     const [x, y] = onPaper(centre);
-    return svg("text", { class: `hue-${at}`, x, y }, "ABCDEF"[at]);
+    const hidden = places.map(onPaper).some(([cx, cy]) => Math.hypot(cx - x, cy - y) < LETTER);
+    return svg("text", { class: `hue-${at}`, x, y: hidden ? y + 1.5 * LETTER : y }, "ABC"[at]);
   });
   const dots = places.map(onPaper).map(([cx, cy]) => svg("circle", { cx, cy, r: places.length > 1 ? 4 : 6 }));
   const legend = members.map((member, at) =>
-    html("li", {}, html("b", { class: `hue-${at}` }, "ABCDEF"[at]), " ", typed(classes[member])),
+    html("li", {}, html("b", { class: `hue-${at}` }, "ABC"[at]), " ", typed(classes[member])),
   );
   return html(
     "div",

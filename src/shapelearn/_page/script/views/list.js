@@ -73,10 +73,22 @@ function removal() {
   );
 }
 
+let revealed = null;
+
+/** Scrolls the list alone, and only when another specimen is shown. */
+function revealShown(list) {
+  const shown = list.querySelector('[aria-current="true"]');
+  if (!shown || revealed === state.shown) return;
+  revealed = state.shown;
+  const [own, frame] = [shown, list].map((element) => element.getBoundingClientRect());
+  list.scrollTop += Math.max(0, own.bottom - frame.bottom) - Math.max(0, frame.top - own.top);
+}
+
 export function showList() {
   const pooled = pooledSpecimens();
   const outcome = pooled.length > 1 && (pooled.every(isAnswered) ? summary(pooledAnswer()) : "…");
   fill(byId("specimens"), state.specimens.map(specimenRow));
+  revealShown(byId("specimens"));
   fill(byId("pool"), outcome && row(POOL, `${pooled.length} specimens pooled`, outcome));
   fill(byId("pooling"), pooling());
   fill(

@@ -4,7 +4,7 @@ import { html, typed } from "../dom.js";
 import { reference } from "../reference.js";
 import { joined, percent } from "../words.js";
 
-const { classes, ranks, model } = reference;
+const { classes, ranks, model, untested } = reference;
 const BADGES = { identified: "Identified", unsure: "Unsure", unknown: "Unknown" };
 
 const strong = (name) => html("strong", {}, typed(name));
@@ -37,7 +37,10 @@ function reason(answer) {
     ];
   }
   if (verdict === "identified") {
-    return `No other kind that this page knows is plausible. The chance is ${percent(probabilities[label])}.`;
+    return [
+      `Among the kinds that this page knows, the chance is ${percent(probabilities[label])}, and no other is plausible. `,
+      "A look-alike that the page lacks could get the same answer.",
+    ];
   }
   if (!model.rule.beats_chance)
     return "This page was not clearly better than guessing, so do not rely on it.";
@@ -58,7 +61,13 @@ export function explanation(answer) {
   return [
     answer.notes.map((note) => `${note} `),
     reason(answer),
-    given && [" The finest name that is safe is the ", typed(given.rank), ", ", typed(given.name), "."],
+    given && [" It can be named as far as the ", typed(given.rank), ", ", typed(given.name), "."],
+    answer.verdict !== "unknown" &&
+      untested.includes(answer.label) && [
+        " There were too few of ",
+        typed(classes[answer.label]),
+        " to test.",
+      ],
     ` Of specimens of the known kinds, ${percent(answer.typicality)} look odder than this.`,
   ];
 }
