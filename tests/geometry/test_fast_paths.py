@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from support import moved
 
 import shapelearn as sl
+from shapelearn._geometry import poses_onto, superimposed
 from shapelearn._geometry.preshape import preshapes
 from shapelearn._geometry.rotations import best_rotations
 
@@ -78,3 +79,9 @@ def test_orthogonal_shapes_are_at_distance_one():
     for shapes in (X, X[:, :, :2]):
         assert_allclose(sl.procrustes_distances(shapes)[0, 1], 1)
         assert np.isfinite(sl.procrustes_mean(shapes)).all()
+
+
+def test_complete_planar_specimens_are_superimposed_as_those_with_gaps_are():
+    rng = np.random.default_rng(0)
+    X, target = rng.normal(5, 3, (20, 7, 2)), rng.normal(1, 0.3, (7, 2))
+    np.testing.assert_allclose(superimposed(X, target), poses_onto(X, target).apply(X), atol=1e-13)

@@ -64,6 +64,8 @@ def _shapelearn(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:  # The process is ours. Collecting every 700 objects would slow imports by a fifth.
+        gc.set_threshold(100_000)
     with guarded_streams() as output, _stopping_as_ctrl_c_does() as signals:
         status = _run(arguments)
         output.flush()

@@ -25,20 +25,29 @@ def verdict_table(decisions: Decisions, classes: Array) -> pd.DataFrame:
     probabilities, judged = decisions.probabilities, decisions.judged
     labels = np.full(len(probabilities), None, dtype=object)
     labels[judged] = classes[probabilities[judged].argmax(axis=1)]
-    names, counts = classes.tolist(), decisions.plausible.sum(axis=1)
-    ranked = np.argsort(np.where(decisions.plausible, -probabilities, 1), axis=1, kind="stable")
     return pd.DataFrame(
         {
             "label": pd.Series(labels, dtype=object),
             "probability": probabilities.max(axis=1),
             "typicality": decisions.typicalities,
-            "verdict": np.array(VERDICTS)[decisions.verdicts],
-            "plausible": [
-                tuple(names[code] for code in row[:count])
-                for row, count in zip(ranked[:, : counts.max()].tolist(), counts.tolist(), strict=True)
-            ],
+            "verdict": np.array(VERDICTS, dtype=object)[decisions.verdicts],
+            "plausible": _plausible_names(decisions, classes.tolist()),
         }
     )
+
+
+def _plausible_names(decisions: Decisions, names: list[object]) -> Array:
+    """A tuple for each row. Few distinct ones occur, and each is made once."""
+    ranked = np.argsort(np.where(decisions.plausible, -decisions.probabilities, 1), axis=1, kind="stable")
+    ranked = ranked[:, : max(decisions.plausible.sum(axis=1).max(), 1)]
+    ranked = np.ascontiguousarray(
+        np.where(np.take_along_axis(decisions.plausible, ranked, axis=1), ranked, -1)
+    )
+    _, firsts, which = np.unique(
+        ranked.view(f"V{ranked[0].nbytes}").ravel(), return_index=True, return_inverse=True
+    )
+    distinct = (tuple(names[code] for code in row if code >= 0) for row in ranked[firsts].tolist())
+    return np.fromiter(distinct, dtype=object)[which]
 
 
 def with_probabilities(table: pd.DataFrame, decisions: Decisions, classes: Array) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from shapelearn._core import (
     refusal,
     row_blocks,
 )
-from shapelearn._geometry.preshape import flat, mirrored, norms, preshapes
+from shapelearn._geometry.preshape import as_complex, as_real, centred, flat, mirrored, norms, preshapes
 from shapelearn._geometry.rotations import best_rotations
 
 _TOLERANCE = 1e-7
@@ -52,7 +52,14 @@ def poses_onto(X: Array, target: Array) -> Poses:
 
 
 def superimposed(X: Array, target: Array) -> Array:
-    return poses_onto(X, target).apply(X)
+    if X.shape[2] == 3 or np.isnan(X).any() or np.isnan(target).any():
+        return poses_onto(X, target).apply(X)
+    # The same in complex numbers, which is several times as fast.
+    Z, pole = as_complex(centred(X)), as_complex(centred(target))
+    turns = np.exp(1j * np.angle(np.vecdot(Z, pole)))
+    Z *= (turns * norms(as_real(pole)) / np.maximum(norms(as_real(Z)), _TINY))[:, None]
+    Z += as_complex(target).mean()
+    return as_real(Z)
 
 
 def present(X: Array) -> Array:
@@ -63,7 +70,8 @@ def partial_preshapes(X: Array, used: Array) -> tuple[Array, Array, Array]:
     """Preshapes of the landmarks used, with zero at the others; their centroids (n, 1, d) and sizes (n,)."""
     weights = used[:, None] / np.maximum(used.sum(axis=1), 1)[:, None, None]
     centres = weights @ (X if used.all() else np.where(used[:, :, None], X, 0))
-    U = X - centres
+    # Flat rows spare NumPy a loop over two or three coordinates at a time.
+    U = (flat(X) - np.tile(centres[:, 0], X.shape[1])).reshape(X.shape)
     U[~used] = 0
     sizes = np.maximum(norms(U), _TINY)
     U /= sizes[:, None, None]

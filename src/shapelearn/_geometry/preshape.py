@@ -36,6 +36,8 @@ def centroids(X: Array) -> Array:
 
 
 def centred(X: Array) -> Array:
+    if X.shape[-1] == 2 and X.dtype == np.float64:  # Several times as fast as broadcasting over two numbers.
+        return as_real(as_complex(X) - as_complex(centroids(X)))
     return X - centroids(X)
 
 

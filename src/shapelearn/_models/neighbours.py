@@ -5,7 +5,7 @@ import numpy as np
 from shapelearn._core import Array, row_blocks, threaded_map
 from shapelearn._geometry import paired, pairwise, preshapes
 
-_BLOCK_ENTRIES = 1_000_000
+_BLOCK_ENTRIES = 130_000  # Distances that stay in the processor's cache.
 
 
 class Neighbours:

@@ -88,7 +88,7 @@ class Judge:
     def _namesakes(self, batch: Specimens, nearest: Array) -> Array:
         """Other programs' exports alter shapes a little. Ids such as 1, 2, 3 also recur, but lie anywhere."""
         same = (self.ids[nearest] == np.array(batch.ids, dtype=object)) & (nearest >= 0)
-        return np.asarray(same & (2 * same.sum() > sum(name in self.names for name in batch.ids)))
+        return np.asarray(same & (2 * same.sum() > sum(map(self.names.__contains__, batch.ids))))
 
     def _check_sizes(self, batch: Specimens, measured: Array | None) -> None:
         """The first batch speaks for the file's units. After it, an odd size makes a specimen unknown."""

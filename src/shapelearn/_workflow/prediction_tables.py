@@ -1,6 +1,7 @@
 """The table that `predict` gives, for specimens and for groups."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,9 @@ _AT_CHANCE = "the model is not shown to beat chance"
 
 
 def specimen_table(model: Model, ids: list[str], found: Identifications, known: Array | None) -> pd.DataFrame:
-    names = np.array(model.reference.ids, dtype=object)[found.nearest].tolist()
-    nearest = [
-        SEPARATOR.join(row) if judged else ""
-        for row, judged in zip(names, found.decisions.judged, strict=True)
-    ]
+    names = np.array(model.reference.ids, dtype=object)[found.nearest.T].tolist()
+    nearest = np.array([*map(SEPARATOR.join, zip(*names, strict=True))], dtype=object)
+    nearest[~found.decisions.judged] = ""
     details = {"nearest": nearest, "landmarks_used": found.landmarks_used, "note": found.notes}
     return _table(model, ids, found.decisions, details, known)
 
@@ -71,7 +70,9 @@ def _table(
     classes = model.reference.classes
     table = verdict_table(decisions, classes)
     table["label"] = table["label"].where(table["label"].notna(), "")
-    table["plausible"] = [SEPARATOR.join(map(str, names)) for names in table["plausible"]]
+    table["plausible"] = [
+        *map(cache(lambda names: SEPARATOR.join(map(str, names))), table["plausible"].tolist())
+    ]
     table.insert(0, "id", ids)
     table = table.assign(**details)
     if not model.rule.beats_chance:

@@ -81,10 +81,10 @@ class Preparation:
 
     def present(self, X: Array) -> Array:
         """Which of the prepared landmarks each specimen really has, in parts that have a shape."""
-        kept = X[:, self.kept]
-        return np.asarray(
-            np.isfinite(without_broken_parts(kept, self.parts) if self.parts else kept).all(axis=2)
-        )
+        kept = X.take(self.kept, axis=1)
+        finite = np.isfinite(without_broken_parts(kept, self.parts) if self.parts else kept)
+        # Reducing along so short an axis is slow, and few batches need it.
+        return finite[:, :, 0] if finite.all() else np.asarray(finite.all(axis=2))
 
     def completed(self, X: Array, sizes: Array | None = None) -> Array:
         """The prepared specimens, with estimates wherever a step makes them."""
