@@ -151,3 +151,15 @@ def test_align_and_distances_treat_each_part_on_its_own(tmp_path):
 def test_faulty_parts_are_refused(options, message):
     with pytest.raises(sl.InputError, match=message):
         sl.train(two_pieces(), "kind", **options, **QUICK)
+
+
+def test_a_specimen_with_only_a_part_that_a_class_lacks_does_not_cost_the_batch():
+    known, new = two_pieces(0), two_pieces(1)[:3]
+    kinds = known.table["kind"].to_numpy()
+    known.coordinates[kinds == kinds[0], 6:] = np.nan
+    new.coordinates[1, :6] = np.nan
+    model = sl.ShapeClassifier(parts=PARTS, method="lda").fit(known.coordinates, kinds)
+    with pytest.warns(sl.DataWarning, match="1 of 3 specimens"):
+        found = sl.predict(model, new)
+    assert found["probability"].notna().tolist() == [True, False, True]
+    assert f"no reference specimen of {kinds[0]}" in found["note"][1]

@@ -20,7 +20,7 @@ from shapelearn._io.tables.grid import counts_rows
 from shapelearn._io.text import squeezed, stem
 
 # Columns that tell of a view's own file, and so are expected to differ.
-_OF_THE_FILE = ("image", "file", "folder", "comment", OWN_ID_COLUMN)
+_OF_THE_FILE = ("image", "file", "folder", "comment", "centroid_size", OWN_ID_COLUMN)
 _ENDING = re.compile(r"[-_ .](?=[^-_ .]*[^\W\d_])[^-_ .]++$")
 
 

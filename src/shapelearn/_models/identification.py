@@ -21,7 +21,7 @@ from shapelearn._core import (
 from shapelearn._decisions import Decisions, decide, undecided
 from shapelearn._models.completion import Gap, gap_in
 from shapelearn._models.draws import drawn_evidence
-from shapelearn._models.model import Model, Refit, parts_among, refit
+from shapelearn._models.model import Model, NotComparableError, Refit, parts_among, refit
 from shapelearn._models.neighbours import Neighbours
 from shapelearn._models.sizes import checked_sizes, is_size
 from shapelearn._scoring import Evidence
@@ -69,7 +69,11 @@ class Identifier:
         for alike, has in _by_damage(prepared):
             own = prepared[alike] if has.all() else np.ascontiguousarray(prepared[alike][:, has])
             at, own_sizes, gap = rows[alike], None if measured is None else measured[alike], self.gap(has)
-            fitted = model if has.all() or gap else self.refit(has)
+            try:
+                fitted = model if has.all() or gap else self.refit(has)
+            except NotComparableError as error:
+                found.notes[at], found.landmarks_used[at] = f"not classified: {error}", 0
+                continue
             if gap:
                 evidence, typical = drawn_evidence(model, gap, usable[alike], own_sizes)
             else:

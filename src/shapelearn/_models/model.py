@@ -10,7 +10,7 @@ import numpy as np
 from sklearn import clone
 from sklearn.utils.validation import check_random_state
 
-from shapelearn._core import Array, InputError, Row, Source, refusal, within
+from shapelearn._core import Array, InputError, Row, Source, listed, refusal, within
 from shapelearn._decisions import (
     HeldOut,
     Priors,
@@ -109,6 +109,10 @@ class Model:
         return replace(self, settings=replace(self.settings, priors=priors), rule=rule)
 
 
+class NotComparableError(InputError):
+    """A fragment cannot be compared with every class."""
+
+
 @dataclass(frozen=True, eq=False)
 class Refit:
     """A scorer and a rule for some of the prepared landmarks."""
@@ -187,8 +191,8 @@ def refit(model: Model, present: Array) -> Refit:
     parts = parts_among(model.parts, present)
     prepared = without_broken_parts(prepared, parts)
     rows = np.flatnonzero(~np.isnan(prepared[:, :, 0]).all(axis=1))
-    if len(np.unique(reference.codes[rows])) < len(reference.classes):
-        raise InputError("A whole reference class has no shape on the landmarks of a damaged specimen.")
+    if len(lacking := np.delete(reference.classes, reference.codes[rows])):
+        raise NotComparableError(f"no reference specimen of {listed(lacking)} has a shape on its landmarks")
     rows = rows[spread_over_classes(reference.codes[rows], EXACT_LIMIT, model.seed)]
     training = Training(prepared, reference.sizes, reference.codes, reference.individuals).take(rows)
     groups = None if reference.groups is None else reference.groups[rows]

@@ -105,7 +105,7 @@ def _warn_of_losses(specimens: Specimens, path: PathLike, kind: str) -> None:
         "scales": scale_status(specimens) == "partial",
         "wireframe": specimens.wireframe is not None,
         "curves": any(specimens.curves or []),
-        "division into views": specimens.parts is not None,
+        "bounds between views or parts": specimens.parts is not None,
     }
     holds = _HOLDS[kind]
     if kind == "nts" and Path(path).suffix.lower() == ".dta":
