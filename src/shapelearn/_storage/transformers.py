@@ -54,7 +54,7 @@ _SEARCH = record(
     shortest_chord=number(0),
 )
 
-_KINDS = {
+TRANSFORMERS = {
     "select landmarks": estimator(
         preparation.SelectLandmarks,
         "landmarks drop_missing",
@@ -102,6 +102,6 @@ _KINDS = {
     "whitening metric": estimator(WhiteningMetric, "shrinkage outline", **_METRIC),
 }
 
-TRANSFORMER = tagged("step", _KINDS)
+TRANSFORMER = tagged("step", TRANSFORMERS)
 _EACH_PART = record(EachPart, positions=list_of(indices(1)), steps=list_of(TRANSFORMER))
-STEP = tagged("step", _KINDS | {"each part": (EachPart, _EACH_PART)})
+STEP = tagged("step", TRANSFORMERS | {"each part": (EachPart, _EACH_PART)})

@@ -18,6 +18,8 @@ from shapelearn._storage.model_file import FORMAT_VERSION
 
 FOLDER = Path(__file__).resolve().parent / f"version_{FORMAT_VERSION}"
 OUTLINE = [0, 1, 2, 3, 5, 6, 7]
+CSV = {"index": False, "float_format": "%.10g"}
+QUICK = {"cv": 2, "repeats": 1, "compare": False}
 
 
 def faces(dimensions, per_class, seed):
@@ -41,7 +43,7 @@ def models(dimensions):
     damaged[0, 2] = np.nan
 
     def train(specimens=reference, **options):
-        return sl.train(specimens, "face", cv=2, repeats=1, compare=False, **options).model
+        return sl.train(specimens, "face", **QUICK, **options).model
 
     for method in "ensemble", "paper", "procrustes", "lda":
         yield method, train(method=method)
@@ -62,8 +64,35 @@ def models(dimensions):
             **steps,
         ),
     )
+    many = faces(dimensions, 16, 0)
+    noses = np.where(many.table["face"] == "long nose", "long", "short")
+    yield "ranks", train(replace(many, table=many.table.assign(nose=noses)), ranks=["nose"], method="lda")
+    lacking = damaged.copy()
+    lacking[-6:, 4:] = np.nan  # A whole class lacks the second part.
+    parts = [range(4), range(4, X.shape[1])]
+    yield "parts", train(parts=parts, method="lda", size=True, reflect=True)
+    yield "partial", sl.ShapeClassifier(parts=parts, method="procrustes").fit(lacking, y)
+    for name, step in ("fisher", sl.FisherMetric(diagonal=True)), ("whitening", sl.WhiteningMetric()):
+        yield f"step_{name}", sl.ShapeClassifier(preparation=[step], method="lda").fit(X, y)
     yield "svc_fisher", sl.ProcrustesSVC(sl.FisherMetric()).fit(X, y)
     yield "svc_whitening", sl.ProcrustesSVC(sl.WhiteningMetric(), kernel="oriented").fit(X, y)
+
+
+def outlines(per_class, seed):
+    whole = pinocchio_faces(per_class, classes=3, effect=0.4, wander=0, seed=seed).specimens
+    return replace(whole, coordinates=whole.coordinates[:, :14].round(3), landmark_names=None, wireframe=None)
+
+
+def write(name, model, new):
+    expected = sl.predict(model, new)
+    if isinstance(model, sl.ProcrustesSVC):
+        expected = expected.join(pd.DataFrame(model.decision_function(new.coordinates)).add_prefix("score "))
+    elif name.endswith(("ensemble", "lda", "2d_parts")):  # Draws are part of the format; refits are not.
+        damaged = new.coordinates.copy()
+        damaged[:, 1] = np.nan
+        sl.predict(model, replace(new, coordinates=damaged)).to_csv(FOLDER / f"{name}_drawn.csv", **CSV)
+    sl.save_model(model, FOLDER / f"{name}.shapelearn")
+    expected.to_csv(FOLDER / f"{name}.csv", **CSV)
 
 
 if __name__ == "__main__":
@@ -74,12 +103,9 @@ if __name__ == "__main__":
     averaging._SELECTIVITY = 0
     for dimensions in 2, 3:
         sl.write(faces(dimensions, 2, 1), FOLDER / f"{dimensions}d_new.tps")
-        new = sl.read(FOLDER / f"{dimensions}d_new.tps")
         for name, model in models(dimensions):
-            expected = sl.predict(model, new)
-            if isinstance(model, sl.ProcrustesSVC):
-                expected = expected.join(
-                    pd.DataFrame(model.decision_function(new.coordinates)).add_prefix("score ")
-                )
-            sl.save_model(model, FOLDER / f"{dimensions}d_{name}.shapelearn")
-            expected.to_csv(FOLDER / f"{dimensions}d_{name}.csv", index=False, float_format="%.10g")
+            write(f"{dimensions}d_{name}", model, sl.read(FOLDER / f"{dimensions}d_new.tps"))
+    sl.write(outlines(2, 1), FOLDER / "outline_new.tps")
+    known = outlines(4, 0)
+    model = sl.ShapeClassifier(outline=True).fit(known.coordinates, known.table["face"])
+    write("outline_default", model, sl.read(FOLDER / "outline_new.tps", outline=True))
