@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import shapelearn as sl
+from shapelearn._scoring import RECIPES
 
 
 def baselines(X, y, groups, new):
@@ -41,6 +42,8 @@ def baselines(X, y, groups, new):
 
 
 def one_fold(data, train, test, options):
+    if options.fisher:
+        RECIPES["ensemble"] = RECIPES["ensemble"]._replace(metric=RECIPES["paper"].metric)
     X, y, groups = data.X[train], data.y[train], None if data.groups is None else data.groups[train]
     model = sl.ShapeClassifier(approximate=options.approximate or None).fit(X, y, groups)
     found = model.identify(data.X[test], nearest=0).assign(truth=data.y[test])
@@ -92,6 +95,7 @@ def main():
     add_suite_arguments(parser)
     parser.add_argument("--no-baselines", dest="baselines", action="store_false")
     parser.add_argument("--approximate", action="store_true")
+    parser.add_argument("--fisher", action="store_true", help="put the Fisher metric in the default average")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     if not SHARED.exists():

@@ -1,4 +1,4 @@
-"""Balanced error of ProcrustesSVC under each kernel on the 3D sets, with Q = I and with a learnt metric.
+"""Balanced error of ProcrustesSVC under each kernel on the 3D sets, without and with a learnt metric.
 
 C and γ keep their defaults. The suite's sets use its folds; the others get three seeded repeats of five.
 """
@@ -46,7 +46,7 @@ def print_row(*cells):
 def main():
     warnings.filterwarnings("ignore", "The .* kernel is indefinite", sl.DataWarning)
     sets = load_all(SETS)
-    for title, learner in {"Q = I": None, "`FisherMetric()`": sl.FisherMetric()}.items():
+    for title, learner in {"The plain distance": None, "`FisherMetric()`": sl.FisherMetric()}.items():
         print_row(title, *KERNELS)
         print_row(*["---"] * (len(KERNELS) + 1))
         table = []
