@@ -35,9 +35,7 @@ def one_trial(data, seed):
 
 
 def main():
-    print(
-        "| Set | Plain kernel | Replicates as groups | Replicates as individuals |\n| --- | ---: | ---: | ---: |"
-    )
+    print("| Set | Plain kernel | As groups | As individuals |\n| --- | ---: | ---: | ---: |")
     rows = []
     for data in load_all(SETS):
         rows.append(np.mean(Parallel(-1)(delayed(one_trial)(data, seed) for seed in range(TRIALS)), axis=0))

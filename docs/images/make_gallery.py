@@ -1,12 +1,15 @@
 """Draw the gallery from the example data and generated faces: python docs/images/make_gallery.py"""
 
+import io
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from PIL import Image
 
 import shapelearn as sl
 from shapelearn import plots
 from shapelearn._faces import pinocchio_faces
+from shapelearn._report import learnt_superimposition
 
 HERE = Path(__file__).resolve().parent
 DATA = HERE.parents[1] / "examples" / "data"
@@ -79,3 +82,7 @@ plate(
     lambda ax: plots.class_means(mice.coordinates, mice.table["label"], wireframe="outline", ax=ax),
     height=3.4,
 )
+
+with Image.open(io.BytesIO(learnt_superimposition().drawn("png"))) as picture:
+    picture.thumbnail((1100, 1100))
+    picture.convert("RGB").quantize(128).save(HERE / "learnt_metric.png", optimize=True)

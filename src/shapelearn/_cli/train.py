@@ -148,11 +148,11 @@ def train(
         "wireframe": parsing.index_table(wireframe, 2),
         "remove_allometry": remove_allometry,
     }
-    heard: list[str] = []
-    with noted(heard):
+    of_reading: list[str] = []
+    with noted(of_reading):
         specimens = shapelearn.read(source(data), **reader)
     study = shapelearn.train(specimens, label, **choices, **preparation, **validation)
-    study.warnings[:0] = heard
+    study.warnings[:0] = of_reading
     print(study, flush=True)
     study.save(output, **figures)
     tell(f"\nWrote {output / 'model.shapelearn'}. The report is {output / 'report.html'}.")

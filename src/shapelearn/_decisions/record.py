@@ -19,11 +19,6 @@ class HeldOut:
     groups: Array | None
 
     @property
-    def strangeness(self) -> Array:
-        """The distance to the nearest class."""
-        return np.asarray(self.distances.min(axis=1))
-
-    @property
     def own_distances(self) -> Array:
         return np.asarray(self.distances[np.arange(len(self.codes)), self.codes])
 

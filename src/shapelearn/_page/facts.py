@@ -12,7 +12,7 @@ from shapelearn._page.contents import uses_centroid_size
 from shapelearn._page.shapes import Shapes
 
 
-class Yardstick(NamedTuple):
+class TypicalLength(NamedTuple):
     """The two landmarks that lie farthest apart, by number, and how far. It shows the reference's units."""
 
     first: int
@@ -28,7 +28,7 @@ class Facts:
     n_landmarks: int
     dimensions: int
     size: str | None  # What of size is used, as the end of a sentence.
-    yardstick: Yardstick | None
+    typical_length: TypicalLength | None
     reflects: bool
     priors: list[float] | None  # None if they are equal.
     validation: Validation | None
@@ -55,7 +55,7 @@ def facts_of(model: Model, shapes: Shapes, *, has_photograph: bool) -> Facts:
         n_landmarks=len(shapes.asked),
         dimensions=reference.coordinates.shape[2],
         size=size,
-        yardstick=_yardstick(shapes) if uses_centroid_size(model) else None,
+        typical_length=_typical_length(shapes) if uses_centroid_size(model) else None,
         reflects=model.preparation.reflects,
         priors=priors.tolist() if np.ptp(priors) else None,
         validation=reference.validation,
@@ -66,9 +66,11 @@ def facts_of(model: Model, shapes: Shapes, *, has_photograph: bool) -> Facts:
     )
 
 
-def _yardstick(shapes: Shapes) -> Yardstick:
+def _typical_length(shapes: Shapes) -> TypicalLength:
     lengths = pdist(shapes.average[shapes.asked]) * np.median(shapes.centroid_sizes)
     first, second = (
         shapes.asked[ends[lengths.argmax()]] + 1 for ends in np.triu_indices(len(shapes.asked), 1)
     )
-    return Yardstick(first, second, np.format_float_positional(lengths.max(), 2, fractional=False, trim="-"))
+    return TypicalLength(
+        first, second, np.format_float_positional(lengths.max(), 2, fractional=False, trim="-")
+    )

@@ -1,13 +1,13 @@
 """From labelled specimens to a validated model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapelearn._core import InputError, Specimens, as_text, named, noted, whole_number
+from shapelearn._core import InputError, Section, Specimens, as_text, named, noted, whole_number
 from shapelearn._decisions import Priors
 from shapelearn._evaluation import Replanned, Scheme, cross_validate, make_experiment, needed_landmarks
 from shapelearn._models import Method, Settings, classifier_for, fit_model
@@ -16,7 +16,7 @@ from shapelearn._workflow.findings import warn_of_small_classes
 from shapelearn._workflow.outlines import refuse_landmark_options
 from shapelearn._workflow.protocol import Missing, Protocol, Slide
 from shapelearn._workflow.study import Sources, Study
-from shapelearn._workflow.training_data import Roles, training_data, with_label_column
+from shapelearn._workflow.training_data import Roles, TrainingData, training_data, with_label_column
 from shapelearn._workflow.variation import prepared_parts, variation
 from shapelearn.preparation._internal import what_was_read
 
@@ -163,41 +163,60 @@ def train(
     )
     scheme = Scheme(cv=cv, repeats=repeats, random_state=seed, n_jobs=n_jobs, scheduler=scheduler)
     refuse_landmark_options(specimens, {"wireframe": wireframe, "select_landmarks": select_landmarks})
-
+    extras = _Extras(
+        compare=compare, permutations=permutations, select_landmarks=select_landmarks, analyses=bool(analyses)
+    )
     warnings: list[str] = []
     with noted(warnings):
         data = training_data(specimens, roles, protocol, wireframe)
-        settings = replace(
-            settings,
-            use_size=roles.uses_size,
-            preparation=data.steps or None,
-            parts=data.parts,
-            outline=specimens.outline,
-            ranks=data.reference.rank_names,
-        )
-        candidate, reference = Replanned(settings, roles.uses_size, data.step_plan), data.reference
         with named(data.specimens.ids, data.specimens.source):
-            # Whatever can refuse the job comes before the long cross-validation.
-            experiment = make_experiment(
-                candidate, reference.coordinates, reference.labels, data.sampling, scheme
-            )
-            warn_of_small_classes(reference.labels, experiment.plan.scored)
-            model = fit_model(settings, reference)
-            selection = needed_landmarks(candidate.fixed(), experiment.once()) if select_landmarks else None
-            rivals = compare and ("size" if data.has_size else True)
-            validated = cross_validate(candidate, experiment, rivals, permutations, paper=bool(analyses))
-            sections = [
-                *assessments(model, data, validated, extended=bool(analyses)),
-                what_was_read(specimens),
-            ]
-            prepared = prepared_parts(model, data)
-            notes = variation(model, prepared)
+            return _study(data, settings, scheme, extras, what_was_read(specimens), warnings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Extras:
+    """What to measure besides the accuracy, as `train` describes it."""
+
+    compare: bool
+    permutations: int
+    select_landmarks: bool
+    analyses: bool
+
+
+def _study(
+    data: TrainingData,
+    settings: Settings,
+    scheme: Scheme,
+    extras: _Extras,
+    read: Section,
+    warnings: list[str],
+) -> Study:
+    reference, uses_size = data.reference, data.roles.uses_size
+    settings = replace(
+        settings,
+        use_size=uses_size,
+        preparation=data.steps or None,
+        parts=data.parts,
+        outline=data.specimens.outline,
+        ranks=reference.rank_names,
+    )
+    candidate = Replanned(settings, uses_size, data.step_plan)
+    # Whatever can refuse the job comes before the long cross-validation.
+    experiment = make_experiment(candidate, reference.coordinates, reference.labels, data.sampling, scheme)
+    warn_of_small_classes(reference.labels, experiment.plan.scored)
+    model = fit_model(settings, reference)
+    selection = needed_landmarks(candidate.fixed(), experiment.once()) if extras.select_landmarks else None
+    rivals = extras.compare and ("size" if data.has_size else True)
+    validated = cross_validate(candidate, experiment, rivals, extras.permutations, paper=extras.analyses)
+    sections = [*assessments(model, data, validated, extended=extras.analyses), read]
+    prepared = prepared_parts(model, data)
+    notes = variation(model, prepared)
 
     evaluation = replace(validated.evaluation, unlabelled=data.n_unlabelled)
     evaluation.predictions.insert(
         0, "id", [data.specimens.ids[row] for row in evaluation.predictions["specimen"]]
     )
-    sources = Sources(data, prepared, sections, notes, bool(analyses))
+    sources = Sources(data, prepared, sections, notes, extras.analyses)
     classifier = classifier_for(with_validation(model, evaluation, sections, warnings))
     return Study(classifier, evaluation, data.specimens, selection, notes.sentences, warnings, sources)
 

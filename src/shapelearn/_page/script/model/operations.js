@@ -80,8 +80,8 @@ function leastMargins({ support, counts, coefficients, intercepts }, kernel) {
   return margins.map(least);
 }
 
-function average({ inverse_temperatures: sharpness, weights }, ...scores) {
-  const each = scores.map((own, member) => softmax(times(own, sharpness[member])));
+function average({ inverse_temperatures: inverseTemperatures, weights }, ...scores) {
+  const each = scores.map((own, member) => softmax(times(own, inverseTemperatures[member])));
   return product(weights, each).map((total) => Math.log(total / sum(weights) + TINY));
 }
 
