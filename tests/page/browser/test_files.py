@@ -45,6 +45,19 @@ def test_files_as_people_save_them(visit, trained, tmp_path):
     np.testing.assert_array_equal(found.coordinates, np.tile(X, (len(paths), 1, 1)))
 
 
+def test_a_long_table_whose_ids_have_another_heading(visit, trained, tmp_path):
+    model, new = trained()
+    rows = (
+        f"{name},{at},{x},{y}\n"
+        for name, shape in zip(new.ids, new.coordinates, strict=True)
+        for at, (x, y) in enumerate(shape, 1)
+    )
+    (tmp_path / "long.csv").write_text("Wing,Landmark,X,Y\n" + "".join(rows))
+    found = read_back(visit(model), tmp_path / "long.csv")
+    assert found.ids == new.ids
+    np.testing.assert_allclose(found.coordinates, new.coordinates)
+
+
 def test_slicer_markups(visit, trained, tmp_path):
     model, new = trained(3, landmark_names=NAMES)
     X = new.coordinates[0].round(3)
@@ -54,9 +67,9 @@ def test_slicer_markups(visit, trained, tmp_path):
     ]
     points[2]["positionStatus"] = "undefined"
     (tmp_path / "skull.mrk.json").write_text(json.dumps({"markups": [{"controlPoints": points[::-1]}]}))
-    for name, system, shape in ("new", "LPS", lps), ("old", "0", X):
+    for name, system, shape, stray in ("new", "LPS", lps, "\r"), ("old", "0", X, ""):
         rows = [
-            f"{at},{x},{y},{z},0,0,0,1,1,1,0,F-{at + 3},,,{0 if at == 2 else 2},0"
+            f"{at},{x},{y},{z},0,0,0,1,1,1,0,F-{at + 3},,{stray},{0 if at == 2 else 2},0"
             for at, (x, y, z) in enumerate(shape)
         ]
         header = ["# Markups fiducial file version = 5.2", f"# CoordinateSystem = {system}"]
@@ -85,6 +98,7 @@ def test_bad_files_are_refused_with_the_reason_and_the_rest_are_read(visit, trai
         "ragged.csv": (header + "a,1,2", "line 2: expected 17 cells, found 3"),
         "quote.csv": (header + '"a' + ",1" * 16, "line 2: a quotation mark is not closed"),
         "thousands.csv": (header + 'a,"1,204"' + ",987" * 15, "may separate decimals or thousands"),
+        "noted.nts": ('"Rats, by age\n1 1 16 0 DIM=2\n' + "1 " * 16, "shapelearn convert"),
         "header.csv": (header, "no specimens"),
         "twice.csv": ("id,landmark,x,y\na,1,0,0\na,1,1,1", "line 3: a specimen has landmark “1” twice"),
         "cut.json": ('{"markups": [', "not valid JSON"),

@@ -1,6 +1,6 @@
 // Comma-separated text, in which a cell never becomes a spreadsheet's formula.
 
-import { FileError } from "./text.js";
+import { CONVERT, FileError } from "./text.js";
 
 // Leading apostrophes count as part of the pattern, so that the guard can always be undone.
 const FORMULA = /^'*\s*[-+=@]/;
@@ -21,7 +21,8 @@ export function parseCsv(text) {
   let [line, cells] = [1, []];
   while (cell.lastIndex < text.length || cells.length) {
     const match = cell.exec(text);
-    if (!match) throw new FileError(`line ${line}: a quotation mark is not closed.`);
+    // Other formats get here too: NTS starts its comments with a quotation mark.
+    if (!match) throw new FileError(`line ${line}: a quotation mark is not closed. ${CONVERT}`);
     const content = (match[1]?.replaceAll('""', '"') ?? match[2]).trim();
     cells.push(content.startsWith("'") && FORMULA.test(content) ? content.slice(1) : content);
     if (match[3] !== separator) {

@@ -13,7 +13,9 @@ import { isTps, readTps } from "./tps.js";
 const MOST_MEGABYTES = 20;
 const { landmarks } = reference;
 
-function parsed(text) {
+function parsed(raw) {
+  // Some versions of Slicer leave a carriage return inside each row.
+  const text = (isFcsv(raw) ? raw.replaceAll("\r,", ",") : raw).replace(/\r\n?/g, "\n");
   if (text.includes("\0")) throw new FileError(`it is not a text file. ${CONVERT}`);
   if (isJson(text)) return readMarkups(text);
   if (isFcsv(text)) return readFcsv(text);
@@ -29,8 +31,8 @@ function orderOf({ id, points }, remarks) {
     return range(count).map((index) => asked.indexOf(index));
   }
   throw new FileError(
-    `specimen ${quoted(id)} has ${counted(points.length, "landmark")}, but this page needs ${count}. ` +
-      "Write a missing one as NA.",
+    `specimen ${quoted(id)} has ${counted(points.length, "landmark")}, but this page needs ${count}.` +
+      (points.length < count ? " Write a missing one as NA." : ""),
   );
 }
 
@@ -47,7 +49,7 @@ export async function readLandmarks(file) {
       `it is larger than ${MOST_MEGABYTES} MB. The command “shapelearn predict” takes any size.`,
     );
   }
-  const found = parsed(decoded(new Uint8Array(await file.arrayBuffer())).replace(/\r\n?/g, "\n"));
+  const found = parsed(decoded(new Uint8Array(await file.arrayBuffer())));
   if (found.dimensions !== landmarks.dimensions) {
     throw new FileError(
       `its landmarks are in ${found.dimensions}D, but this page needs ${landmarks.dimensions}D.`,

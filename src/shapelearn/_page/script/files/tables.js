@@ -97,8 +97,16 @@ function readWide(header, rows, landmarks) {
   };
 }
 
+/** Where landmarks repeat, the only other column must be what tells the specimens apart. */
+function unnamedIds(header, rows, axes, labels) {
+  const others = range(header.length).filter((at) => header[at] && at !== labels && !axes.includes(at));
+  const repeats = labels >= 0 && new Set(rows.map(({ cells }) => cells[labels])).size < rows.length;
+  return repeats && others.length === 1 ? others[0] : undefined;
+}
+
 function readLong(header, rows, axes) {
-  const [ids, labels] = [idColumn(header), columnLike(header, LANDMARK)];
+  const labels = columnLike(header, LANDMARK);
+  const ids = idColumn(header) ?? unnamedIds(header, rows, axes, labels);
   // Such as ImageJ's results, whose y points down, or a list whose names may be in any column.
   if (labels < 0 && (ids === undefined || !ID.test(squeezed(header[ids])))) {
     throw new FileError(`it has x and y, but no column called “specimen” or “landmark”. ${CONVERT}`);
@@ -111,7 +119,10 @@ function readLong(header, rows, axes) {
     if (!found.has(id)) found.set(id, { id, points: new Map(), columns: columnsOf(header, cells) });
     const { points } = found.get(id);
     const name = labels < 0 ? points.size : cells[labels];
-    if (points.has(name)) throw new FileError(`line ${line}: a specimen has landmark ${quoted(name)} twice.`);
+    if (points.has(name))
+      throw new FileError(
+        `line ${line}: a specimen has landmark ${quoted(name)} twice.${ids === undefined ? ` ${CONVERT}` : ""}`,
+      );
     points.set(
       name,
       toPoint(

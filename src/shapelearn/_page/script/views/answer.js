@@ -9,7 +9,7 @@ import { awaited } from "../work/specimens.js";
 import { amend, change, POOL, pooledSpecimens, remove, specimenWith, state } from "../work/state.js";
 import { map, overlay } from "./drawings.js";
 import { doubtNotices, notice } from "./notices.js";
-import { badge, explanation, headline } from "./verdict.js";
+import { badge, explanation, finePrint, headline } from "./verdict.js";
 
 const { classes, size, groupColumn, landmarks } = reference;
 const LEAST_LISTED = 3;
@@ -78,6 +78,7 @@ const verdictBox = (answer, ...notices) =>
     badge(answer),
     html("p", { class: "headline" }, headline(answer)),
     html("p", {}, explanation(answer)),
+    html("p", { class: "aside" }, finePrint(answer)),
     notices,
   );
 

@@ -57,18 +57,23 @@ function reason(answer) {
 }
 
 export function explanation(answer) {
-  const given = answer.verdict === "identified" && nameGiven(answer);
   return [
     answer.notes.map((note) => `${note} `),
     reason(answer),
-    given && [" It can be named as far as the ", typed(given.rank), ", ", typed(given.name), "."],
     answer.verdict !== "unknown" &&
       untested.includes(answer.label) && [
         " There were too few of ",
         typed(classes[answer.label]),
         " to test.",
       ],
-    ` Of specimens of the known kinds, ${percent(answer.typicality)} look odder than this.`,
+  ];
+}
+
+export function finePrint(answer) {
+  const given = answer.verdict === "identified" && nameGiven(answer);
+  return [
+    given && ["It can be named as far as the ", typed(given.rank), ", ", typed(given.name), ". "],
+    `Of specimens of the known kinds, ${percent(answer.typicality)} look odder than this.`,
   ];
 }
 
