@@ -177,6 +177,15 @@ def test_a_repeated_row_is_no_specimen(saved):
         read(saved(table))
 
 
+def test_a_slip_in_one_of_a_specimens_labels_is_located(saved):
+    table = points("id,sp", "a,Apis", "b,Bombus", numbered=True).replace("b,Bombus,3", "b,Bombsu,3")
+    with (
+        pytest.warns(DataWarning, match=r"'Bombus' \(line 6\) and 'Bombsu' \(line 7\)"),
+        pytest.raises(InputError, match="'sp' was left out on reading"),
+    ):
+        read(saved(table), where={"sp": "Apis"})
+
+
 def test_ignored_columns_are_recorded():
     with pytest.warns(DataWarning, match="depth is dropped"):
         stack = read(FAULTS / "imagej_slices/imagej_stack.csv")

@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from shapelearn._core import counted, option
+from shapelearn._report.tables import short_of_certain
 from shapelearn._version import __version__
 
 _TEMPLATES = Environment(
@@ -17,6 +18,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals |= {"version": __version__, "counted": counted, "option": option}
 _TEMPLATES.filters["percent"] = "{:.1%}".format
+_TEMPLATES.filters["probability"] = short_of_certain
 
 
 def render(template: str, **values: Any) -> str:

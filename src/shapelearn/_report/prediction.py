@@ -15,12 +15,12 @@ from shapelearn._report.guides import guide_links
 from shapelearn._report.page import render
 from shapelearn._report.references import cited_in
 from shapelearn._report.sketches import Easel, scatter
-from shapelearn._report.tables import Table
+from shapelearn._report.tables import PROBABILITY, Table
 
 _MOST_CLASSES = 60  # In a specimen's table,
 _MOST_IN_CONFUSION = 25  # and across a confusion table. More get a row for each kind of error.
-_FORMATS = {"probability": ".1%", "typicality": ".3f"} | dict.fromkeys(
-    ["prior", "held-out_recall", "recall_with_these_landmarks"], ".0%"
+_FORMATS = {"probability": PROBABILITY, "typicality": ".3f"} | dict.fromkeys(
+    ["prior", "held-out_recall", "recall"], ".0%"
 )
 
 
@@ -83,7 +83,7 @@ def _card(case: Case, work: Casework, classes: Array, easels: list[Easel]) -> di
         {"class": classes, "probability": case.probabilities, "typicality": case.typicalities}
     )
     if accuracy is not None:
-        table["recall_with_these_landmarks"] = accuracy.recall
+        table["recall"] = accuracy.recall
     views = []
     for view in case.views:
         codes = [each.code for each in view.comparisons]

@@ -20,9 +20,10 @@ from shapelearn.plots._internal import COLOURS, GREY, as_class_names, open_frame
 _MOST_SAMPLES, _MOST_CLASSES = 24, 40
 _METHOD = (
     "Each specimen's calibrated likelihoods were computed by the model, and the classes' shares estimated by "
-    "maximum likelihood (Saerens et al. 2002). The 95% intervals come from a Bayesian bootstrap (Rubin 1981) "
-    "of both the sample and the model's held-out reference specimens. The method takes every specimen to be "
-    "of one of the model's classes, and each class to vary as it does in the reference."
+    "maximum likelihood (Saerens et al. 2002), with a penalty that holds them towards the counts where "
+    "specimens are few. The 95% intervals come from a Bayesian bootstrap (Rubin 1981) of both the sample and "
+    "the model's held-out reference specimens. The method takes every specimen to be of one of the model's "
+    "classes, and each class to vary as it does in the reference."
 )
 
 

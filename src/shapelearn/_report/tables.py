@@ -7,6 +7,7 @@ from numbers import Integral, Real
 import numpy as np
 import pandas as pd
 
+PROBABILITY = "probability"  # In place of a format.
 _MOST_ROWS = 1000
 _TITLES = {"df": "df", "p": "p", "sd": "SD", "r_squared": "R²"}
 _CLASS_COLUMNS = {"class", "label", "first", "second", "classes", "taken_for", "most_often_taken_for"}
@@ -45,6 +46,15 @@ class Table:
         ]
 
 
+def short_of_certain(probability: float) -> str:
+    """Rounding must not make a probability 0% or 100%, which no model can know.
+
+    >>> short_of_certain(0.9997), short_of_certain(0.5), short_of_certain(1e-9)
+    ('>99.9%', '50.0%', '<0.1%')
+    """
+    return ">99.9%" if probability > 0.999 else "<0.1%" if probability < 0.001 else f"{probability:.1%}"
+
+
 def _title(column: str) -> str:
     return _TITLES.get(column, column[:1].upper() + column[1:].replace("_", " "))
 
@@ -56,6 +66,8 @@ def _cell(value: object, spec: str | None) -> tuple[str, float | None]:
         return "", None
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no", None
+    if isinstance(value, Real) and spec == PROBABILITY:
+        return short_of_certain(float(value)), float(value)
     if isinstance(value, Real):
         return format(value, spec or ("," if isinstance(value, Integral) else ".4g")), float(value)
     return str(value), None

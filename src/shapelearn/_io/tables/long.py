@@ -81,7 +81,7 @@ def read_long(
     table, of_points = _per_specimen({name: c for name, c in columns.items() if name not in used}, specimen)
     unused_axes = [names[position] for position in axes.get("z", [])]
     _warn_of_lost_columns(
-        grid, {n: columns[n] for n in of_points if n not in (rating, *unused_axes, *made)}, specimen
+        grid, {n: columns[n] for n in of_points if n not in (rating, *unused_axes, *made)}, specimen, lines
     )
     unread += [name for name in of_points if name not in (rating, *made)]
     details = {"table": table, "y_axis": y_axis, "ignored_columns": unread}
@@ -223,7 +223,7 @@ def _per_specimen(columns: Columns, specimen: Array) -> tuple[pd.DataFrame, list
     return text_table(table), [name for name in columns if name not in table]
 
 
-def _warn_of_lost_columns(grid: Grid, columns: Columns, specimen: Array) -> None:
+def _warn_of_lost_columns(grid: Grid, columns: Columns, specimen: Array, lines: Array) -> None:
     """Of those that change within a specimen, unless they only count its rows."""
     order = np.argsort(specimen, kind="stable")
     within = np.diff(specimen[order]) == 0
@@ -252,7 +252,8 @@ def _warn_of_lost_columns(grid: Grid, columns: Columns, specimen: Array) -> None
             elif restarts.any():
                 given = order[cells != ""]
                 changes = (np.diff(specimen[given]) == 0) & (column[given[1:]] != column[given[:-1]])
-                first, second = column[given[changes.argmax() :][:2]]
-                lost.append(f"{name!r}, because one specimen has both {first!r} and {second!r} in it")
+                rows = given[changes.argmax() :][:2]
+                first, second = (f"{column[row]!r} (line {lines[row]})" for row in rows)
+                lost.append(f"{name!r}, because one specimen has both {first} and {second} in it")
     if lost:
         warn(f"{grid.path}: left out the column {listed(lost, 3)}.")
