@@ -61,10 +61,7 @@ def distances(
     preparation: Keywords,
     reader: Keywords,
 ) -> None:
-    """Write all Procrustes distances.
-
-    It also says whether they are Euclidean.
-    """
+    """Write Procrustes distances; say if they are Euclidean."""
     from shapelearn._io import check_table_fits, write_table
     from shapelearn._workflow import Protocol, distance_table, predictor_for
 

@@ -27,7 +27,7 @@ def validating(
         bool, Option("--select-landmarks", help="Measure accuracy as landmarks are dropped.")
     ] = False,
     analyses: Annotated[
-        bool, Option(help="Size, allometry, a phenogram and every ordination axis; skipping them saves time.")
+        bool, Option(help="The risk from absent classes, size, allometry, a phenogram and more. Slower.")
     ] = True,
     seed: Annotated[int, Option(metavar="N", help="Decides the folds and permutations.")] = 0,
     jobs: Annotated[int | None, Option(metavar="N", help="Worker processes; -1 for all cores.")] = None,
