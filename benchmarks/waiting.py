@@ -25,6 +25,7 @@ TITLES = {
     "plain": "The same, with `--no-analyses` in this release",
     "permutations": "`train` on the 167 apes, with 199 permutations",
     "predict": "`predict` on a million specimens from CSV, 30 landmarks in 2D",
+    "paper": "`train --method paper --no-compare` on the 167 apes",
     "loo": "`train --cv loo` on 300 specimens, 15 landmarks in 2D",
 }
 
@@ -66,6 +67,8 @@ def arguments_for(job, source, folder, options):
         ]
     if job == "loo":
         return [*train, generated(folder / "300.csv", 300, 15), "--cv", "loo"]
+    if job == "paper":
+        return [*train, APES, "--method", "paper", "--no-compare"]
     if job == "permutations":
         return [*train, APES, "--permutations", 199]
     return [*train, REFERENCE, *(["--no-analyses"] if job == "plain" and not earlier else [])]
