@@ -169,6 +169,9 @@ def test_by_touch_on_a_phone(digitising):
     def touch(kind, *points):
         fingers = [{"x": x, "y": y} for x, y in points]
         device.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": fingers})
+        # A finger that lifts at speed flings, and Chromium spends the next tap on stopping that.
+        if kind == "Move":
+            page.wait_for_timeout(200)
 
     apart = np.array([[-20.0, 0], [20, 0]])
     touch("Start", *places[0] + apart)
