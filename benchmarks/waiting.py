@@ -25,7 +25,7 @@ TITLES = {
     "plain": "The same, with `--no-analyses` in this release",
     "permutations": "`train` on the 167 apes, with 199 permutations",
     "predict": "`predict` on a million specimens from CSV, 30 landmarks in 2D",
-    "paper": "`train --method paper --no-compare` on the 167 apes",
+    "paper": "`train --method paper --no-compare` on the 167 apes, without the new analyses",
     "loo": "`train --cv loo` on 300 specimens, 15 landmarks in 2D",
 }
 
@@ -52,6 +52,7 @@ def arguments_for(job, source, folder, options):
     earlier = source == options.earlier
     out = folder / ("earlier" if earlier else "current")
     train = ["train", "--label", "label", "-o", out]
+    plain = [] if earlier else ["--no-analyses"]
     if job == "predict":
         seconds(
             source,
@@ -68,10 +69,10 @@ def arguments_for(job, source, folder, options):
     if job == "loo":
         return [*train, generated(folder / "300.csv", 300, 15), "--cv", "loo"]
     if job == "paper":
-        return [*train, APES, "--method", "paper", "--no-compare"]
+        return [*train, APES, "--method", "paper", "--no-compare", *plain]
     if job == "permutations":
         return [*train, APES, "--permutations", 199]
-    return [*train, REFERENCE, *(["--no-analyses"] if job == "plain" and not earlier else [])]
+    return [*train, REFERENCE, *(plain if job == "plain" else [])]
 
 
 def main():

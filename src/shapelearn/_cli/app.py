@@ -1,5 +1,6 @@
 """The commands together, and how they end."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -64,8 +65,11 @@ def _shapelearn(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    if arguments is None:  # The process is ours. Collecting every 700 objects would slow imports by a fifth.
+    # In a process of our own, the garbage collector need not comb through the libraries' objects, either
+    # every 700 allocations or on the way out. That would take about a second.
+    if arguments is None:
         gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     with guarded_streams() as output, _stopping_as_ctrl_c_does() as signals:
         status = _run(arguments)
         output.flush()

@@ -45,7 +45,7 @@ def rivals(candidate: Candidate, compare: object, experiment: Experiment, *, pap
     ]
     if settings.use_size or compare == "size" or experiment.sizes is not None:
         others += _size_rivals(candidate, experiment)
-    if paper and is_comparable(settings, experiment.X):
+    if paper and is_comparable(settings, experiment):
         plain, learnt = (Foreign(PaperMachine(candidate.steps, learnt)) for learnt in (False, True))
         others += [
             Rival(_PAPER_PLAIN, "Gill et al.'s SVM on plain distances", plain),

@@ -7,19 +7,23 @@ import numpy as np
 from sklearn.base import ClassifierMixin, clone
 
 from shapelearn._core import Array, DataWarning, InputError, LandmarkEstimator
+from shapelearn._evaluation.experiment import Experiment
 from shapelearn._metrics import default_fisher_metric
 from shapelearn._models import ProcrustesSVC, Settings
 
 # Within these limits the two machines cost a small share of the default model's own fit.
 _MOST_SPECIMENS, _MOST_LANDMARKS = 1500, 100
+_MOST_LEFT_OUT = 150  # Specimens or groups, each of which costs a fold.
 
 
-def is_comparable(settings: Settings, X: Array) -> bool:
+def is_comparable(settings: Settings, experiment: Experiment) -> bool:
     """Whether the paper's classifier is cheap here, and can see the specimens as the model does."""
+    X, one_at_a_time = experiment.X, isinstance(experiment.plan.cv, str)
     return (
         settings.method in ("ensemble", "paper")
         and len(X) <= _MOST_SPECIMENS
         and X.shape[1] <= _MOST_LANDMARKS
+        and not (one_at_a_time and len(np.unique(experiment.design.units)) > _MOST_LEFT_OUT)
         and settings.parts is None
         and not settings.outline
         and not any(getattr(step, "_uses_labels", True) for step in settings.preparation or [])

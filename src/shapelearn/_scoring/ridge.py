@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from functools import reduce
 
 import numpy as np
-from scipy.linalg import cho_solve
+from scipy.linalg import cho_factor, cho_solve
 
 from shapelearn._core import Array, row_blocks, threaded_map
 
 _BLOCK = 2048
+_SMALL = 500  # Specimens.
 _LANES = 8  # Partial sums, in a fixed number so that the result does not depend on the threads.
 
 
@@ -26,8 +27,11 @@ def exact_ridge(K: Array, codes: Array, ridge: float) -> tuple[Array, Array]:
     """Coefficients (n, classes) and intercepts for a kernel with a unit diagonal. K is overwritten."""
     K[np.diag_indices(len(K))] += _penalty(K, ridge) / _class_weights(codes)
     targets = np.column_stack([np.eye(codes.max() + 1)[codes], np.ones(len(K))])
-    # SciPy's factorisation holds the interpreter's lock, so that folds could not run side by side.
-    solved = cho_solve((np.linalg.cholesky(K.T).T, False), targets, check_finite=False)
+    if len(K) <= _SMALL:
+        factor = cho_factor(K.T, lower=True, overwrite_a=True, check_finite=False)
+    else:  # NumPy's makes two copies, but frees the interpreter's lock, so that folds can run side by side.
+        factor = np.linalg.cholesky(K.T).T, False
+    solved = cho_solve(factor, targets, check_finite=False)
     intercepts = solved[:, :-1].sum(axis=0) / solved[:, -1].sum()
     return solved[:, :-1] - np.outer(solved[:, -1], intercepts), intercepts
 
