@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn import config_context
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -71,11 +72,16 @@ def test_a_fitted_model_ignores_later_parameters():
     np.testing.assert_array_equal(model.predict_proba(X), probabilities)
 
 
+# Before 1.8, scikit-learn's default scorer routes nothing to a pipeline's `score`.
+SCORES_THROUGH_PIPELINES = np.lib.NumpyVersion(sklearn.__version__) >= "1.8.0"
+
+
 def test_measured_sizes_are_routed_to_fit_and_score():
     y = np.arange(len(X)) % 2
     sizes = (1 + y) * np.random.default_rng(0).uniform(1, 1.1, len(X))
+    pipeline = make_pipeline(preparation.MatchHandedness(), lda(True))
     with config_context(enable_metadata_routing=True):
-        for model in lda(True), make_pipeline(preparation.MatchHandedness(), lda(True)):
+        for model in lda(True), *([pipeline] if SCORES_THROUGH_PIPELINES else []):
             assert cross_val_score(model, X, y, params={"sizes": sizes}, cv=2).tolist() == [1, 1]
     with pytest.raises(sl.InputError, match="metadata routing"):
         cross_val_score(lda(True), X, y, params={"sizes": sizes}, cv=2, error_score="raise")

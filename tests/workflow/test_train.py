@@ -95,7 +95,7 @@ def test_the_steps_come_in_their_fixed_order_with_the_files_numbers():
         pairs=[[5, 6]],
         remove_allometry=True,
     )
-    with pytest.warns(sl.DataWarning, match="estimated|far from symmetric"):
+    with pytest.warns(sl.DataWarning, match="estimated|far from symmetric|differ too much in size"):
         steps = quick(with_gaps(), **options).model.preparation
     assert [type(step).__name__ for step in steps] == [
         "SelectLandmarks",
