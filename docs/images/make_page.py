@@ -1,6 +1,5 @@
 """Photograph the demo's page for the README: python docs/images/make_page.py (needs Chromium)"""
 
-import io
 import shutil
 import subprocess
 import sys
@@ -8,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
 from playwright.sync_api import sync_playwright
+from screenshots import save_side_by_side
 
 import shapelearn as sl
 
@@ -45,8 +44,4 @@ with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
     page.locator(".verdict").evaluate("box => scrollBy(0, box.getBoundingClientRect().top - 12)")
     shots.append(page.screenshot())
 
-left, right = (ImageOps.expand(Image.open(io.BytesIO(shot)), 1, "grey") for shot in shots)
-sheet = Image.new("RGB", (left.width + 20 + right.width, left.height), "white")
-sheet.paste(left)
-sheet.paste(right, (left.width + 20, 0))
-sheet.quantize(128, Image.Quantize.FASTOCTREE).save(Path(__file__).with_name("page.png"), optimize=True)
+save_side_by_side(shots, "page.png")

@@ -1,12 +1,11 @@
 """Photograph the tutorial's report for the README: python docs/images/make_report.py (needs Chromium)"""
 
-import io
 import shutil
 import tempfile
 from pathlib import Path
 
-from PIL import Image, ImageOps
 from playwright.sync_api import sync_playwright
+from screenshots import save_side_by_side
 
 import shapelearn as sl
 
@@ -25,8 +24,4 @@ with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
     page.locator("#variation").evaluate("part => scrollBy(0, part.getBoundingClientRect().top + 2)")
     shots.append(page.screenshot())
 
-left, right = (ImageOps.expand(Image.open(io.BytesIO(shot)), 1, "grey") for shot in shots)
-sheet = Image.new("RGB", (left.width + 20 + right.width, left.height), "white")
-sheet.paste(left)
-sheet.paste(right, (left.width + 20, 0))
-sheet.quantize(128, Image.Quantize.FASTOCTREE).save(HERE / "report.png", optimize=True)
+save_side_by_side(shots, "report.png")

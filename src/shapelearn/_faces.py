@@ -74,23 +74,28 @@ def pinocchio_faces(
     """
     if classes not in (2, 3) or dimensions not in (2, 3):
         raise InputError(f"Faces come in 2 or 3 classes and dimensions, not {classes} and {dimensions}.")
-    return _faces(list(_CLASSES)[:classes], per_class, dimensions, (effect, noise, wander), posed, seed)
+    return _faces(list(_CLASSES)[:classes], per_class, dimensions, effect, noise, wander, posed, seed)
 
 
 def jaw_and_hairline_faces(per_class: int = 30, *, wander: float = 0.15, seed: int = 0) -> Faces:
     """Two classes that differ as the paper's women and men do, in the jaw and the hairline."""
-    return _faces(["ordinary", "heavy jaw, high hairline"], per_class, 2, (0.12, 0.025, wander), True, seed)
+    kinds = ["ordinary", "heavy jaw, high hairline"]
+    return _faces(
+        kinds, per_class, dimensions=2, effect=0.12, noise=0.025, wander=wander, posed=True, seed=seed
+    )
 
 
 def _faces(
     kinds: list[str],
     per_class: int,
     dimensions: int,
-    lengths: tuple[float, float, float],
+    effect: float,
+    noise: float,
+    wander: float,
     posed: bool,
     seed: int,
 ) -> Faces:
-    (effect, noise, wander), (template, names, wireframe) = lengths, _template(dimensions)
+    template, names, wireframe = _template(dimensions)
     rng = np.random.default_rng(seed)
     labels = np.repeat(kinds, per_class)
     X = template + noise * rng.normal(size=(len(labels), *template.shape))

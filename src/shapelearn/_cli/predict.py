@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -22,9 +22,6 @@ from shapelearn._cli.applying import (
 from shapelearn._cli.console import tell
 from shapelearn._cli.options import Data, Keywords, reading, with_options
 from shapelearn._cli.streams import output_is_lost
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @with_options(reader=reading)
@@ -53,7 +50,7 @@ def predict(
     reader: Keywords,
 ) -> None:
     """Identify new specimens with a trained model."""
-    from shapelearn._core import MIN_LANDMARKS, counted
+    from shapelearn._core import counted
     from shapelearn._io import write_parts
     from shapelearn._workflow import (
         Request,
@@ -76,19 +73,11 @@ def predict(
         batches = takewhile(lambda _: not output_is_lost(), batches)
     tables = predict_batches(predictor, batches, request)
     tally = Tally(predictor.classes, "specimen" if group is None else "group")
-    n_landmarks, damaged = len(predictor.expected.kept), 0
-
-    def counting(table: "pd.DataFrame") -> "pd.DataFrame":
-        nonlocal damaged
-        if "landmarks_used" in table:
-            damaged += int(table["landmarks_used"].between(MIN_LANDMARKS, n_landmarks - 1).sum())
-        return tally.counting(table)
-
-    write_parts(map(counting, tables), output, decimals=8)
+    write_parts(map(tally.counting, tables), output, decimals=8)
     if not output_is_lost():  # Or it would count only some of the specimens.
         (tell if output is None else print)(tally)
         tell_standing(predictor)
-        if damaged and predictor.accuracy:
+        if (damaged := tally.n_damaged(len(predictor.expected.kept))) and predictor.accuracy:
             tell(
                 f"Landmarks are missing in {counted(damaged, 'specimen')}, for which the accuracy may be far "
                 f"lower; {'the report' if report else '--report'} measures it."

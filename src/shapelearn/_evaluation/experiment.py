@@ -70,6 +70,9 @@ class Experiment:
         train, test = self.split(fold)
         return self.outcome(candidate, fold, self.X[train], self.X[test])
 
+    def correct(self, candidate: Candidate, fold: Fold) -> Array:
+        return np.asarray(self.held_out((candidate, fold)).codes == self.design.codes[fold.test])
+
     def outcome(self, candidate: Candidate, fold: Fold, known: Array, new: Array) -> Outcome:
         """`known` and `new` stand for the rows that `split` gives."""
         design, (train, test) = self.design, self.split(fold)

@@ -4,12 +4,13 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import ClassifierMixin
 
 from shapelearn._core import Array, DataWarning, InputError, LandmarkEstimator
 from shapelearn._evaluation.experiment import Experiment
 from shapelearn._metrics import default_fisher_metric
 from shapelearn._models import ProcrustesSVC, Settings
+from shapelearn.preparation._internal import fit_preparation, learns_from_labels
 
 # Within these limits the two machines cost a small share of the default model's own fit.
 _MOST_SPECIMENS, _MOST_LANDMARKS = 1500, 100
@@ -26,7 +27,7 @@ def is_comparable(settings: Settings, experiment: Experiment) -> bool:
         and not (one_at_a_time and len(np.unique(experiment.design.units)) > _MOST_LEFT_OUT)
         and settings.parts is None
         and not settings.outline
-        and not any(getattr(step, "_uses_labels", True) for step in settings.preparation or [])
+        and not any(map(learns_from_labels, settings.preparation or []))
         and bool(np.isfinite(X).all())
     )
 
@@ -39,18 +40,15 @@ class PaperMachine(ClassifierMixin, LandmarkEstimator):
         self.learnt = learnt
 
     def fit(self, X: Array, y: Array) -> Self:
-        self.steps_ = [clone(step) for step in self.steps]
         with warnings.catch_warnings(action="ignore", category=DataWarning):  # The model itself gives them.
-            for step in self.steps_:
-                X = step.fit_transform(X)
+            self.preparation_, X = fit_preparation(self.steps, X, y)
         self.machine_ = ProcrustesSVC(_fisher_metric(X, y) if self.learnt else None).fit(X, y)
         self.classes_ = self.machine_.classes_
         return self
 
     def predict(self, X: Array) -> Array:
         with warnings.catch_warnings(action="ignore", category=DataWarning):
-            for step in self.steps_:
-                X = step.transform(X)
+            X = self.preparation_.completed(X)
         return self.machine_.predict(X)
 
 

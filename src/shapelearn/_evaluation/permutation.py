@@ -51,7 +51,7 @@ def _score(experiment: Experiment, candidate: Candidate, observed: float, permut
         if not known.settled:
             unsettled.append((fold, own))
     for fold, own in unsettled:
-        own[:] = experiment.held_out((candidate, fold)).codes == experiment.design.codes[fold.test]
+        own[:] = experiment.correct(candidate, fold)
         if sample.mean(correct) < observed - _TIE:
             break
     return sample.mean(correct)

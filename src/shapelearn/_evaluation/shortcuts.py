@@ -44,4 +44,4 @@ def correct_in(experiment: Experiment, candidate: Candidate, fold: Fold) -> Arra
     single_member = candidate.settings is not None and candidate.settings.method == "lda"
     if (single_member or len(fold.test) <= _FEW) and (known := bounds(experiment, candidate, fold)).settled:
         return known.surely_right
-    return np.asarray(experiment.held_out((candidate, fold)).codes == experiment.design.codes[fold.test])
+    return experiment.correct(candidate, fold)

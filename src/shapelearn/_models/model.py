@@ -37,6 +37,7 @@ from shapelearn._scoring import (
     in_order,
 )
 from shapelearn._statistics import spread_over_classes
+from shapelearn.preparation import EstimateMissing
 from shapelearn.preparation._internal import Preparation, checked_parts, fit_preparation, without_broken_parts
 
 _HELD_OUT = 5000  # Specimens that suffice to calibrate,
@@ -102,6 +103,13 @@ class Model:
     def metric(self) -> Array | None:
         """That of a model with one part."""
         return self.metrics[0] if len(self.scorer.metrics) == 1 else None
+
+    def with_gaps_estimated(self, prepared: Array) -> Array:
+        """By thin-plate spline from the reference, for which the model's own steps may have no need."""
+        estimating, _ = fit_preparation(
+            [EstimateMissing()], self.prepared, None, None, self.preparation.parts
+        )
+        return estimating.completed(prepared)
 
     def with_priors(self, priors: Priors) -> "Model":
         shares = checked_priors(priors, self.reference.classes, self.reference.codes)

@@ -31,10 +31,6 @@ class Fold(NamedTuple):
     train: Array
     test: Array
 
-    def results(self, nodes: list[Node]) -> list[Array]:
-        test = self.training.take(self.test)
-        return results(nodes, test.landmarks, test.sizes)
-
 
 def fit_scorer(
     training: Training,
@@ -75,6 +71,12 @@ def fit_scorer(
 def member_scores(training: Training, design: Design, new: Array, sizes: Array | None) -> Array:
     """(scores, n, n_classes) from all members of a model with one part, which need no inner folds."""
     (ensemble,) = ensembles_for(training, design)
+    return _all_scores(ensemble, training, design, new, sizes)
+
+
+def _all_scores(
+    ensemble: Ensemble, training: Training, design: Design, new: Array, sizes: Array | None
+) -> Array:
     fitted = Subset(training, ensemble.parts, design).fit(ensemble, ensemble.members)
     return np.stack(results(list(chain(*fitted.scores.values())), new, sizes))
 
@@ -91,7 +93,8 @@ def _inner_splits(codes: Array, groups: Array | None, seed: int, n_held_out: int
 
 
 def _held_out_distances(fold: Fold, design: Design) -> Array:
-    return fold.results([fit_distances(fold.training.take(fold.train), design)])[0]
+    train, test = fold.training.take(fold.train), fold.training.take(fold.test)
+    return results([fit_distances(train, design)], test.landmarks, test.sizes)[0]
 
 
 def _fit_scores(training: Training, folds: list[Fold], codes: Array, design: Design) -> tuple[Scorer, Array]:
@@ -168,5 +171,5 @@ def _held_out_scores(ensemble: Ensemble, fold: Fold, design: Design) -> Array:
     if len(np.unique(train.codes[having(train.landmarks, ensemble.parts)])) < 2:
         n_scores = sum(len(member.handicaps) for member in ensemble.members)
         return np.full((n_scores, len(fold.test), codes.max() + 1), np.nan)
-    fitted = Subset(train, ensemble.parts, design).fit(ensemble, ensemble.members)
-    return np.stack(fold.results(list(chain(*fitted.scores.values()))))
+    test = fold.training.take(fold.test)
+    return _all_scores(ensemble, train, design, test.landmarks, test.sizes)

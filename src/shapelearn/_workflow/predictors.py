@@ -41,8 +41,8 @@ from shapelearn._workflow.judging import OWN, Judge
 from shapelearn._workflow.matching import ExpectedInput, check_specimens, matched
 from shapelearn._workflow.prediction_tables import group_table, scored, specimen_table
 from shapelearn._workflow.shifts import bridge_from
-from shapelearn.preparation import EstimateMissing, Reference
-from shapelearn.preparation._internal import fit_preparation, gaps_within
+from shapelearn.preparation import Reference
+from shapelearn.preparation._internal import gaps_within
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,10 +161,7 @@ class Verdicts:
                     f"{specimens.source}: missing landmarks were estimated by thin-plate spline from the "
                     "model's reference."
                 )
-                estimating = fit_preparation(
-                    [EstimateMissing()], self.model.prepared, None, None, self.model.preparation.parts
-                )
-                X = estimating[0].completed(X)
+                X = self.model.with_gaps_estimated(X)
         return X
 
 

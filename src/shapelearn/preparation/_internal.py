@@ -6,7 +6,12 @@ from shapelearn.preparation._curves import turned_like
 from shapelearn.preparation._faults import LEAST_SPECIMENS
 from shapelearn.preparation._outline_faults import outline_advice, usable_outlines, why_untraced
 from shapelearn.preparation._parts import EachPart, checked_parts, gaps_within, without_broken_parts
-from shapelearn.preparation._sequence import Preparation, fit_preparation, selected_landmarks
+from shapelearn.preparation._sequence import (
+    Preparation,
+    fit_preparation,
+    learns_from_labels,
+    selected_landmarks,
+)
 from shapelearn.preparation._sliding import SlidingSearch
 from shapelearn.preparation._summary import summarize, what_was_read
 from shapelearn.preparation._tracks import checked_sliders
@@ -22,6 +27,7 @@ __all__ = [
     "confounding",
     "fit_preparation",
     "gaps_within",
+    "learns_from_labels",
     "names_a_batch",
     "outline_advice",
     "selected_landmarks",

@@ -107,7 +107,7 @@ class Preparation:
         Not if a later step removes what it learnt from labels, such as allometry: the draws would use it.
         """
         later = self.steps[self._estimating :]
-        return not any(_learns_from_labels(step) or hasattr(step, "landmarks_") for step in later)
+        return not any(learns_from_labels(step) or hasattr(step, "landmarks_") for step in later)
 
     def before_estimates(self, X: Array, sizes: Array | None) -> Array:
         return _through(self.steps[: self._estimating], X, sizes)
@@ -134,7 +134,7 @@ class Preparation:
 
         None if no step learns from labels. The steps before the first that does are not fitted again.
         """
-        first = next((at for at, step in enumerate(self.steps) if _learns_from_labels(step)), None)
+        first = next((at for at, step in enumerate(self.steps) if learns_from_labels(step)), None)
         if first is None:
             return None
         fixed = self._of(self.steps[:first])
@@ -264,6 +264,6 @@ def _is(step: Any, kind: type) -> bool:
     return any(isinstance(each, kind) for each in _inner(step))
 
 
-def _learns_from_labels(step: Any) -> bool:
+def learns_from_labels(step: Any) -> bool:
     """A step that does not say is taken to."""
     return any(getattr(each, "_uses_labels", True) for each in _inner(step))
